@@ -1,0 +1,3 @@
+from gibbsarm.cli import main
+
+main()

@@ -1,0 +1,44 @@
+/* Builds the kernels once for each instruction set, and picks a set for this processor. */
+
+#include <string.h>
+
+#include "kernels.h"
+
+typedef int32_t EightTiles __attribute__((vector_size(32), aligned(4), may_alias));
+
+/* For each byte, the places of its set bits and how many there are. */
+static EightTiles bit_places[256];
+static uint8_t bit_counts[256];
+
+#define NAMED(name) name##_baseline
+#define TARGET
+#define LANE_COUNT 4
+#if defined(__ARM_NEON)
+#define SET_NAME "neon"
+#else
+#define SET_NAME "baseline"
+#endif
+#include "kernel_loops.h"
+
+#if defined(__x86_64__)
+#define NAMED(name) name##_avx2
+#define TARGET __attribute__((target("avx2,bmi")))
+#define LANE_COUNT 8
+#define SET_NAME "avx2"
+#include "kernel_loops.h"
+#endif
+
+static const Kernels *choose_kernels(int baseline_only)
+{
+    for (int byte = 0; byte < 256; byte++) {
+        bit_counts[byte] = 0;
+        for (int bit = 0; bit < 8; bit++)
+            if (byte >> bit & 1)
+                bit_places[byte][bit_counts[byte]++] = bit;
+    }
+#if defined(__x86_64__)
+    if (!baseline_only && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
+        return &kernels_avx2;
+#endif
+    return &kernels_baseline;
+}

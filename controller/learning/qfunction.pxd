@@ -1,0 +1,60 @@
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+
+from gibbsarm.controller.numerics cimport random_bits
+
+cdef enum:
+    MAX_ACTION_BINS = 64
+    GUMBEL_BITS = 12
+
+cdef float GUMBEL_QUANTILES[1 << GUMBEL_BITS]
+
+
+# Q(s, a), linear in random tiles. Call `focus` on a state; the other methods then concern it.
+# Actions are scaled to -1..1; `levels` holds the value of each action bin.
+cdef class QFunction:
+    cdef int state_dimensions, action_dimensions, action_bins
+    cdef float levels[MAX_ACTION_BINS]
+    cdef uint64_t[:, :, ::1] index
+    cdef int32_t[::1] hits
+    cdef int hit_count
+    cdef float[::1] weights, averaged
+    cdef const float* focused  # weights or averaged
+    cdef readonly dict state
+    cdef readonly list buffers
+
+    cdef void list_hits(self, const uint8_t* cell) noexcept nogil
+    cdef void focus(self, const uint8_t* state_bins, bint averaged) noexcept nogil
+    cdef double value(self, const float* action) noexcept nogil
+    # Change Q of this action by `change`, through the tiles that it hits.
+    cdef void nudge(self, const float* action, double change) noexcept nogil
+    # The standard deviation of Q over uniformly random actions.
+    cdef double width(self, uint64_t* random) noexcept nogil
+    # Redraw each dimension in turn, `sweeps` times, with probability proportional to
+    # exp((Q + lean . action) / noise), or greedily at noise 0. Returns the largest Q met.
+    cdef double sweep(
+        self, uint8_t* action_bins, int sweeps, float noise, const float* lean, uint64_t* random
+    ) noexcept nogil
+
+
+cdef inline int best_bin(const float* scores, int count, int current) noexcept nogil:
+    """Ties keep the current bin, so an untrained arm stays still."""
+    cdef float top = scores[current]
+    cdef int candidate
+    for candidate in range(count):
+        current = candidate if scores[candidate] > top else current
+        top = scores[candidate] if scores[candidate] > top else top
+    return current
+
+
+cdef inline void add_gumbel_noise(
+    float* scores, int count, float noise, uint64_t* random
+) noexcept nogil:
+    """The best bin is then a Boltzmann draw, with no exponential to overflow."""
+    cdef uint64_t bits = 0
+    cdef int candidate, draws_left = 0
+    for candidate in range(count):
+        if draws_left == 0:
+            bits, draws_left = random_bits(random), 64 // GUMBEL_BITS
+        scores[candidate] += noise * GUMBEL_QUANTILES[bits & ((1 << GUMBEL_BITS) - 1)]
+        bits >>= GUMBEL_BITS
+        draws_left -= 1

@@ -1,0 +1,27 @@
+from libc.stdint cimport int64_t, uint32_t
+
+from gibbsarm.controller.motion.chain cimport MAX_JOINTS
+
+
+cdef struct Record:
+    int64_t tick
+    int64_t due_ns, late_ns, bus_ns, compute_ns
+    int64_t skipped_periods
+    int64_t events
+    double reward, error_m
+    double tip_m[3]
+    double target_m[3]
+    double joints_rad[MAX_JOINTS]
+    double goals_rad[MAX_JOINTS]
+    double action[MAX_JOINTS]
+
+
+cdef class RecordRing:
+    cdef readonly object dtype
+    cdef object rows
+    cdef Record[::1] slots
+    cdef uint32_t pushed, drained
+    cdef readonly uint32_t dropped
+
+    cdef bint is_full(self) noexcept nogil
+    cdef void push(self, const Record* record) noexcept nogil

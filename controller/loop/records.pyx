@@ -1,0 +1,49 @@
+"""A fixed ring that carries one record a tick from the loop to another thread."""
+
+from gibbsarm.controller.loop.atomics cimport shared_load, shared_store
+
+import numpy as np
+
+# A power of two, so that the counters may wrap. At 100 Hz it lasts 40 seconds.
+cdef uint32_t CAPACITY = 4096
+
+COUNTS = ("tick", "due_ns", "late_ns", "bus_ns", "compute_ns", "skipped_periods", "events")
+PER_JOINT = ("joints_rad", "goals_rad", "action")
+
+
+def record_dtype(joint_count):
+    return np.dtype([
+        *((name, "<i8") for name in COUNTS),
+        ("reward", "<f8"),
+        ("error_m", "<f8"),
+        ("tip_m", "<f8", (3,)),
+        ("target_m", "<f8", (3,)),
+        *((name, "<f8", (joint_count,)) for name in PER_JOINT),
+    ])
+
+
+cdef class RecordRing:
+    def __init__(self, joint_count):
+        self.dtype = record_dtype(joint_count)
+        self.slots = self.rows = np.zeros(CAPACITY, record_dtype(MAX_JOINTS))
+
+    cdef bint is_full(self) noexcept nogil:
+        return self.pushed - shared_load(&self.drained) == CAPACITY
+
+    cdef void push(self, const Record* record) noexcept nogil:
+        if self.is_full():
+            self.dropped += 1
+            return
+        self.slots[self.pushed % CAPACITY] = record[0]
+        shared_store(&self.pushed, self.pushed + 1)
+
+    def drain(self):
+        """Take every waiting record. Only one thread may drain."""
+        cdef uint32_t count = shared_load(&self.pushed) - self.drained
+        rows = self.rows.take(self.drained % CAPACITY + np.arange(count), mode="wrap")
+        shared_store(&self.drained, self.drained + count)
+        records = np.empty(count, self.dtype)
+        for name in self.dtype.names:
+            joints = slice(self.dtype[name].shape[0]) if name in PER_JOINT else ...
+            records[name] = rows[name][:, joints]
+        return records

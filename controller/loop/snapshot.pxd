@@ -1,0 +1,10 @@
+from libc.stdint cimport uint32_t, uintptr_t
+
+
+cdef class Snapshot:
+    cdef readonly dict parts
+    cdef dict live_parts
+    cdef uintptr_t[:, ::1] copies  # destination, source and size in bytes
+    cdef uint32_t wanted
+
+    cdef void serve(self) noexcept nogil

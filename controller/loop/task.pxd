@@ -1,0 +1,19 @@
+from gibbsarm.controller.loop.records cimport Record
+
+# Why the loop stopped.
+cpdef enum Outcome:
+    RUNNING
+    FINISHED
+    INTERRUPTED
+    DIVERGED
+
+
+# Turns readings into states and rewards, and actions into joint goals. The loop calls `choose`,
+# then writes to the arm, then calls `learn`.
+cdef class Task:
+    # Fill `wanted_rad`, given record.joints_rad and the goal that the arm has now. `unbroken` is
+    # false if the last tick went wrong, so that nothing may be learned from the move since.
+    cdef void choose(
+        self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad
+    ) noexcept nogil
+    cdef Outcome learn(self, Record* record) noexcept nogil

@@ -1,0 +1,15 @@
+"""What the loop asks of a task."""
+
+from libc.string cimport memcpy
+
+
+cdef class Task:
+    """On its own, a task holds the arm still."""
+
+    cdef void choose(
+        self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad
+    ) noexcept nogil:
+        memcpy(wanted_rad, goals_rad, sizeof(record.goals_rad))
+
+    cdef Outcome learn(self, Record* record) noexcept nogil:
+        return RUNNING

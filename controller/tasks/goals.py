@@ -1,0 +1,77 @@
+"""Where the arm starts, which points it practises on, and which it refuses."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbsarm.controller.errors import BadInputError
+from gibbsarm.controller.motion.chain import Chain
+from gibbsarm.controller.motion.clearance import Clearance
+from gibbsarm.controller.motion.model import ArmModel, MotionLimits
+from gibbsarm.controller.numerics import Random
+from gibbsarm.controller.tasks.settings import ReachSettings
+
+HOME_GAP_M = 0.003
+TRIES_PER_POSE = 200
+
+
+def _random_poses(model: ArmModel, share: float, random: Random) -> Iterator[NDArray[np.float64]]:
+    lower, upper = np.array(model.lower_rad), np.array(model.upper_rad)
+    while True:
+        yield (lower + upper) / 2 + (upper - lower) * share * (random.uniform(len(lower)) - 0.5)
+
+
+def home_pose(model: ArmModel, limits: MotionLimits) -> NDArray[np.float64]:
+    """The zero pose if it is clear, or else a clear pose near the middle of the joints' ranges."""
+    clearance = Clearance(Chain(model), limits)
+    pose = np.zeros(len(model.joints)).clip(model.lower_rad, model.upper_rad)
+    random = Random(0, "home")
+    for attempt in range(4000):
+        if clearance.gap_m(pose) >= (HOME_GAP_M if attempt else 0):
+            return pose
+        pose = next(_random_poses(model, min(0.1 + attempt / 2000, 1), random))
+    raise BadInputError(
+        f"{model.name} has no pose clear of the table, itself and the keep-out boxes: "
+        "check table_z_m, link_radius_m and keep_out"
+    )
+
+
+def draw_goals(
+    model: ArmModel, limits: MotionLimits, settings: ReachSettings, count: int, random: Random
+) -> NDArray[np.float64]:
+    """The tips of random poses that are clear of everything, in front of the base."""
+    clearance = Clearance(Chain(model), limits)
+    goals: list[NDArray[np.float64]] = []
+    poses = _random_poses(model, settings.goal_joint_share, random)
+    for tries, pose in enumerate(poses):
+        if len(goals) == count:
+            break
+        if tries > TRIES_PER_POSE * (len(goals) + 20):
+            raise BadInputError(
+                f"almost no clear pose of {model.name} has its tip at x > "
+                f"{settings.goal_min_x_m:g} m and z > {settings.goal_min_z_m:g} m: "
+                "change goal_min_x_m or goal_min_z_m under [task]"
+            )
+        tip = clearance.chain.tip_m(pose)
+        in_front = tip[0] > settings.goal_min_x_m and tip[2] > settings.goal_min_z_m
+        if in_front and clearance.gap_m(pose) > 0:
+            goals.append(tip)
+    return np.array(goals)
+
+
+def check_reachable(model: ArmModel, limits: MotionLimits, point_m: Sequence[float]) -> None:
+    """Refuse the points that no policy could reach."""
+    where = f"goal {','.join(f'{part:g}' for part in point_m)} is unreachable:"
+    distance_m = math.hypot(*point_m)
+    if not distance_m <= model.length_m:
+        raise BadInputError(
+            f"{where} it is {distance_m:.3g} m from the base, and the links add up to "
+            f"{model.length_m:.3f} m (goals are in metres)"
+        )
+    if point_m[2] < limits.table_z_m:
+        raise BadInputError(f"{where} it is under the table, at z = {limits.table_z_m:g} m")
+    for box in limits.keep_out:
+        if all(box[axis] <= point_m[axis] <= box[axis + 3] for axis in range(3)):
+            raise BadInputError(f"{where} it is inside keep-out box {list(box)}")

@@ -1,0 +1,119 @@
+"""Reads the serial chain from a URDF's base to one of its tips."""
+
+import math
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from gibbsarm.controller import checks
+from gibbsarm.controller.errors import BadInputError
+from gibbsarm.controller.motion.model import ArmModel, Joint
+
+MAX_FILE_BYTES = 8 * 2**20
+
+
+def load_urdf(path: Path, tip: str | None = None) -> ArmModel:
+    """`tip` names the last link. Side branches, such as fingers, are ignored."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise BadInputError(f"{path} is past the limit of {MAX_FILE_BYTES // 2**20} MB for a URDF")
+    try:
+        robot = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise BadInputError(f"{path} is not valid XML: {error}") from None
+    try:
+        if robot.tag != "robot":
+            raise BadInputError(f"a URDF starts with <robot>, not <{robot.tag}>")
+        if any("xacro" in element.tag for element in robot.iter()):
+            raise BadInputError("it has xacro macros: expand them with the xacro command first")
+        paths = _paths_from_base(robot)
+        if tip is None:
+            tip = _only_tip(paths)
+        chain = paths[checks.choice("tip link", tip, paths)]
+        return ArmModel(robot.get("name") or path.stem, tuple(map(_read_joint, chain)))
+    except BadInputError as error:
+        raise BadInputError(f"{path}: {error}") from None
+
+
+def _link(joint: Element, role: str) -> str:
+    element = joint.find(role)
+    if element is None or not element.get("link"):
+        raise BadInputError(f"joint {joint.get('name')!r} has no <{role} link=...>")
+    return element.attrib["link"]
+
+
+def _paths_from_base(robot: Element) -> dict[str, list[Element]]:
+    """For each link, the joints that lead to it."""
+    links = [link.get("name", "") for link in robot.findall("link")]
+    joint_into: dict[str, Element] = {}
+    for joint in robot.findall("joint"):
+        for link in (_link(joint, "parent"), child := _link(joint, "child")):
+            if link not in links:
+                raise BadInputError(f"joint {joint.get('name')!r} names unknown link {link!r}")
+        if child in joint_into:
+            raise BadInputError(
+                f"the links form a loop: joints {joint_into[child].get('name')!r} and "
+                f"{joint.get('name')!r} both lead to link {child!r}"
+            )
+        joint_into[child] = joint
+    if not joint_into:
+        raise BadInputError("it has no joints")
+
+    paths, bases = {}, set()
+    for end in joint_into:
+        link, path = end, {}
+        while link in joint_into:
+            if link in path:
+                raise BadInputError(f"the links form a loop through link {link!r}")
+            path[link] = joint_into[link]
+            link = _link(joint_into[link], "parent")
+        paths[end] = list(path.values())[::-1]
+        bases.add(link)
+    if len(bases) > 1:
+        raise BadInputError(f"the links are not all joined: {sorted(bases)} each have no parent")
+    return paths
+
+
+def _only_tip(paths: dict[str, list[Element]]) -> str:
+    """The one end that turning joints move; markers fixed to the base are no choice."""
+    parents = {_link(path[-1], "parent") for path in paths.values()}
+    ends = [link for link in paths if link not in parents]
+    moving = [end for end in ends if any(joint.get("type") != "fixed" for joint in paths[end])]
+    if len(moving) > 1:
+        raise BadInputError(f"it branches, so name the tip with --tip: {', '.join(moving)}")
+    return (moving or ends)[0]
+
+
+def _read_joint(joint: Element) -> Joint:
+    name, kind = joint.get("name", ""), joint.get("type")
+    if kind not in ("revolute", "continuous", "fixed"):
+        raise BadInputError(
+            f"joint {name!r} has unsupported type {kind!r}: "
+            "only revolute, continuous and fixed joints may lie between base and tip"
+        )
+    xyz_m, rpy_rad = (_numbers(joint, "origin", key, "0 0 0") for key in ("xyz", "rpy"))
+    if kind == "fixed":
+        return Joint(name, xyz_m, rpy_rad)
+    if joint.find("mimic") is not None:
+        raise BadInputError(f"joint {name!r} mimics another, which is unsupported")
+    limits: tuple[float, ...] = (-math.pi, math.pi)
+    if kind == "revolute":
+        if joint.find("limit") is None:
+            raise BadInputError(f"revolute joint {name!r} has no <limit>")
+        limits = _numbers(joint, "limit", "lower", "0") + _numbers(joint, "limit", "upper", "0")
+    return Joint(name, xyz_m, rpy_rad, _numbers(joint, "axis", "xyz", "1 0 0"), *limits)
+
+
+def _numbers(joint: Element, tag: str, key: str, default: str) -> tuple[float, ...]:
+    element = joint.find(tag)
+    text = default if element is None else element.get(key, default)
+    count = len(default.split())
+    try:
+        values = tuple(map(float, text.split()))
+    except ValueError:
+        values = ()
+    if len(values) != count:
+        wanted = "a number" if count == 1 else f"{count} numbers with spaces between"
+        raise BadInputError(
+            f"joint {joint.get('name')!r} has <{tag} {key}={text!r}>, which should be {wanted}"
+        )
+    return values
