@@ -25,7 +25,7 @@ Arrays = dict[str, NDArray[Any]]
 
 def _by_field(part: str, arrays: Arrays) -> Arrays:
     """Name each array, and each field of a struct, so that files outlive a struct's layout."""
-    named = {}
+    named: Arrays = {}
     for name, array in arrays.items():
         if array.dtype.names:
             named |= {f"{part}/{member}": array[member] for member in array.dtype.names}

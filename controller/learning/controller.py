@@ -59,7 +59,9 @@ class Controller(Frontend):
         action_values[:, -1] = self.action_high
         action_values.flags.writeable = False
         low, high = self.state_low.copy(), self.state_high.copy()
-        super().__init__(Learner(settings, self.tiles, low, high, actions, self.seed), action_values)
+        super().__init__(
+            Learner(settings, self.tiles, low, high, actions, self.seed), action_values
+        )
 
     @property
     def clipped_states(self) -> int:

@@ -23,9 +23,9 @@ cdef struct Fence:
     double offset_m
 
 
-# Until the next tick, each joint may be anywhere from goal + below to goal + above.
+# Until the next tick, each joint may be anywhere from `below` to `above` its last goal.
 cdef struct Sweep:
-    double goal_rad[MAX_JOINTS]
+    Pose pose  # at the last goal
     double step_rad[MAX_JOINTS]
     double below_rad[MAX_JOINTS]
     double above_rad[MAX_JOINTS]
@@ -43,5 +43,5 @@ cdef class Clearance:
     cdef double least_gap_m(self, const Pose* pose) noexcept nogil
     cdef int closing_joints(self, const Sweep* sweep, int* obstacles) noexcept nogil
     cdef int closing_on_fence(
-        self, const Sweep* sweep, const Pose* pose, Fence fence, int point, int first_joint
+        self, const Sweep* sweep, Fence fence, int point, int first_joint
     ) noexcept nogil

@@ -83,7 +83,8 @@ cdef class Clearance:
         cdef Fence fence = self.fence(contact, pose)
         cdef double height_m = dot(fence.normal, pose.points_m[contact.link + 1])
         # The end of a link that is hinged at table level stays there, and is not a collision.
-        if contact.obstacle != TABLE or self.chain.joints_before[contact.link] > contact.first_joint:
+        cdef bint start_moves = self.chain.joints_before[contact.link] > contact.first_joint
+        if start_moves or contact.obstacle != TABLE:
             height_m = min(height_m, dot(fence.normal, pose.points_m[contact.link]))
         return height_m - fence.offset_m
 
@@ -96,49 +97,62 @@ cdef class Clearance:
 
     cdef int closing_joints(self, const Sweep* sweep, int* obstacles) noexcept nogil:
         """The joints, as bits, whose steps could close a gap. Adds the reasons to `obstacles`."""
-        cdef Pose pose
         cdef Fence fence
         cdef const Contact* contact
         cdef int index, point, closing, joints = 0
-        self.chain.place(sweep.goal_rad, &pose)
         for index in range(self.contact_count):
             contact = &self.contacts[index]
-            fence = self.fence(contact, &pose)
+            fence = self.fence(contact, &sweep.pose)
             for point in range(contact.link, contact.link + 2):
-                closing = self.closing_on_fence(sweep, &pose, fence, point, contact.first_joint)
+                closing = self.closing_on_fence(sweep, fence, point, contact.first_joint)
                 if closing:
                     joints |= closing
                     obstacles[0] |= contact.obstacle
         return joints
 
     cdef int closing_on_fence(
-        self, const Sweep* sweep, const Pose* pose, Fence fence, int point, int first_joint
+        self, const Sweep* sweep, Fence fence, int point, int first_joint
     ) noexcept nogil:
         """Bound one point's gap over the whole sweep, since any joint may lag behind the others.
 
-        The bound is the gap at the goal, plus each joint's worst linear change, less a bound on
-        the curvature. Where it fails, steps that open the gap still pass, so the arm can leave.
+        The bound is the gap in the sweep's pose, plus each joint's worst linear change, less a
+        bound on the curvature. Where it fails, a step still passes if it opens the gap everywhere
+        in the sweep, so that the arm can always leave.
         """
+        cdef double slopes[MAX_JOINTS]  # metres of gap per radian
+        cdef double doubts[MAX_JOINTS]  # how much each slope may change within the sweep
+        cdef double tilts[MAX_JOINTS]  # 0 if the joint turns parallel to the fence
+        cdef const Pose* pose = &sweep.pose
         cdef Vec here = pose.points_m[point], velocity
         cdef double gap_m = dot(fence.normal, here) - fence.offset_m
-        cdef double slope, travel_rad, tilt_rad, earlier_tilt_rad = 0.0
-        cdef bint buried = dot(fence.normal, fence.normal) == 0.0
-        cdef int joint, closing = 0
-        for joint in range(first_joint, self.chain.joints_before[point]):
+        cdef double travel_rad, lever_m, tilted_rad = 0.0
+        cdef int joint, earlier, closing = 0, end = self.chain.joints_before[point]
+        for joint in range(first_joint, end):
             velocity = cross(
                 pose.axes[joint], minus(here, pose.points_m[self.chain.joint_points[joint]])
             )
-            slope = dot(fence.normal, velocity)
-            gap_m += min(slope * sweep.below_rad[joint], slope * sweep.above_rad[joint])
+            lever_m, slopes[joint] = length(velocity), dot(fence.normal, velocity)
+            tilts[joint] = length(cross(fence.normal, pose.axes[joint]))
             travel_rad = max(-sweep.below_rad[joint], sweep.above_rad[joint])
-            tilt_rad = travel_rad * length(cross(fence.normal, pose.axes[joint]))
-            gap_m -= length(velocity) * travel_rad * (0.5 * tilt_rad + earlier_tilt_rad)
-            earlier_tilt_rad += tilt_rad
+            gap_m += min(
+                slopes[joint] * sweep.below_rad[joint], slopes[joint] * sweep.above_rad[joint]
+            )
+            gap_m -= lever_m * travel_rad * (tilted_rad + 0.5 * tilts[joint] * travel_rad)
+            tilted_rad += tilts[joint] * travel_rad
+            doubts[joint] = lever_m * tilted_rad
+            for earlier in range(first_joint, joint):
+                doubts[earlier] += lever_m * travel_rad * tilts[earlier]
+        if gap_m >= MARGIN_M:
+            return 0
+        cdef bint buried = dot(fence.normal, fence.normal) == 0.0
+        cdef double opening
+        for joint in range(first_joint, end):
+            opening = slopes[joint] if sweep.step_rad[joint] > 0.0 else -slopes[joint]
             if sweep.step_rad[joint] != 0.0 and (
-                buried or (slope if sweep.step_rad[joint] > 0.0 else -slope) < -LEVEL_M_PER_RAD
+                buried or opening < doubts[joint] - LEVEL_M_PER_RAD
             ):
                 closing |= 1 << joint
-        return closing if gap_m < MARGIN_M else 0
+        return closing
 
     def gap_m(self, angles_rad):
         """The smallest gap in this pose; negative where something overlaps."""

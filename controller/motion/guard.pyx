@@ -52,6 +52,9 @@ cdef class Guard:
         """Move goal_rad toward wanted_rad, and return what restrained it."""
         cdef int joint, restraints = 0
         for joint in range(self.joint_count):
+            if not isfinite(measured_rad[joint]):
+                self.hold()
+                return 0
             self.step_rad[joint] = self.allowed_step_rad(
                 joint, measured_rad[joint], wanted_rad[joint], &restraints
             )
@@ -63,7 +66,7 @@ cdef class Guard:
     cdef double allowed_step_rad(
         self, int joint, double measured_rad, double wanted_rad, int* restraints
     ) noexcept nogil:
-        if not (isfinite(wanted_rad) and isfinite(measured_rad)):
+        if not isfinite(wanted_rad):
             return 0.0
         cdef double goal = self.goal_rad[joint], change = self.max_step_change_rad
         cdef double fastest = self.max_step_rad
@@ -97,15 +100,15 @@ cdef class Guard:
         """Stop the joints that head for an obstacle. The others go on, sliding along it."""
         cdef Sweep sweep
         cdef int joint, closing, obstacles = 0
-        cdef double goal
+        cdef double lag_rad
+        self.chain.place(&self.goal_rad[0], &sweep.pose)
         # Each pass stops at least one more joint, or is the last.
         for _ in range(self.joint_count):
             for joint in range(self.joint_count):
-                goal = self.goal_rad[joint] + self.step_rad[joint]
-                sweep.goal_rad[joint] = goal
+                lag_rad = measured_rad[joint] - self.goal_rad[joint]
                 sweep.step_rad[joint] = self.step_rad[joint]
-                sweep.below_rad[joint] = min(measured_rad[joint], self.goal_rad[joint], goal) - goal
-                sweep.above_rad[joint] = max(measured_rad[joint], self.goal_rad[joint], goal) - goal
+                sweep.below_rad[joint] = min(lag_rad, self.step_rad[joint], 0.0)
+                sweep.above_rad[joint] = max(lag_rad, self.step_rad[joint], 0.0)
             closing = self.clearance.closing_joints(&sweep, &obstacles)
             if not closing:
                 break

@@ -10,14 +10,14 @@ from gibbsarm.controller.learning.settings import PRESETS, Settings
 from gibbsarm.controller.motion.model import ArmModel
 
 REACH_CONTROLLER = Settings(
-    min_tile_order=2,
+    min_tile_order=3,
     max_tile_order=5,
     action_bins=5,
     smoothing=0.85,
     coupling=0.3,
     temperature=0.6,
     discount=0.5,
-    step_size=0.4,
+    step_size=0.25,
     averaging=0.02,
     replay_size=0,
     replay_updates=0,

@@ -1,0 +1,46 @@
+"""The `gibbsarm` command."""
+
+import signal
+import sys
+from collections.abc import Sequence
+
+import click
+
+from gibbsarm.commands.learn import learn
+from gibbsarm.commands.output import Exit, Output
+from gibbsarm.commands.tours import evaluate, reach
+from gibbsarm.controller import BadInputError
+
+
+@click.group(
+    commands=[learn, evaluate, reach], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="gibbsarm")
+def gibbsarm() -> None:
+    """A small robot arm learns on the spot."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line, and return its exit code."""
+    output = Output(as_json="--json" in arguments)
+    try:
+        return int(gibbsarm.main(arguments, "gibbsarm", standalone_mode=False, obj=output))
+    except click.ClickException as error:
+        output.result["error"] = error.format_message()
+        error.show()
+        return Exit.BAD_INPUT
+    except BadInputError as error:
+        output.fail(str(error))
+        return Exit.BAD_INPUT
+    except OSError as error:
+        output.fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return Exit.FAULT if "stop_reason" in output.result else Exit.BAD_INPUT
+    except click.Abort:
+        output.result.setdefault("stop_reason", "interrupted")
+        return Exit.SIGNAL + signal.SIGINT
+    finally:
+        output.finish()
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,88 @@
+"""A run's folder: its settings, checkpoint and records. See docs/formats.md."""
+
+import dataclasses
+import fcntl
+import itertools
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from gibbsarm.controller import BadInputError, Controller
+from gibbsarm.controller.checkpoint import Checkpoint
+from gibbsarm.controller.files import UNFINISHED, write_atomically
+from gibbsarm.settings import RunSettings, load_settings
+from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.settings_path = self.path / "settings.toml"
+        self.checkpoint_path = self.path / "checkpoint.gibbs"
+        self.records_path = self.path / "records"
+        self.picture_path = self.path / "learning.png"
+
+    @classmethod
+    def unused(cls, path: Path | None) -> Self:
+        """A place for a new run: `path`, or else the first free number under runs/."""
+        if path is None:
+            numbered = (Path("runs", str(number)) for number in itertools.count(1))
+            return cls(next(free for free in numbered if not free.exists()))
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise BadInputError(
+                f"{path} already exists, and a run never overwrites anything: "
+                "choose another --out, or continue a run with --resume"
+            )
+        return cls(path)
+
+    def create(self, settings: RunSettings) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.records_path.mkdir()  # fails if another run got here first
+        if settings.arm not in BUILT_IN_ARMS:
+            write_atomically(self.path / "arm.urdf", [Path(settings.arm).read_bytes()])
+            settings = dataclasses.replace(settings, arm="arm.urdf")
+        write_atomically(self.settings_path, [settings.to_toml().encode()])
+
+    def copy_from(self, other: "RunFolder") -> None:
+        if self.path.resolve().is_relative_to(other.path.resolve()):
+            raise BadInputError(f"{self.path} is inside the run that it would copy")
+        shutil.copytree(other.path, self.path, dirs_exist_ok=True)
+
+    def load(self, **options: object) -> tuple[RunSettings, Controller, Checkpoint]:
+        """The settings as the folder has them now, with options on top, and what was learned."""
+        for needed in (self.settings_path, self.checkpoint_path):
+            if not needed.is_file():
+                raise BadInputError(f"{self.path} is not a run folder: it has no {needed.name}")
+        settings = load_settings(self.settings_path, **options)
+        checkpoint = Checkpoint.read(self.checkpoint_path)
+        controller = Controller.from_checkpoint(checkpoint)
+        joints = len(settings.model.joints)
+        for name, now, then in (
+            ("seed", settings.seed, controller.seed),
+            ("[controller] settings", settings.controller, controller.settings),
+            ("arm", settings.model.lower_rad, controller.state_low[:joints].tolist()),
+            ("arm", settings.model.upper_rad, controller.state_high[:-3].tolist()),
+        ):
+            if now != then:
+                raise BadInputError(
+                    f"the {name} must stay as when {self.path} began: start a new run to change it"
+                )
+        return settings, controller, checkpoint
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other learners out of the folder."""
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise BadInputError(f"another gibbsarm is learning in {self.path}") from None
+            for leftover in self.path.glob(UNFINISHED):
+                leftover.unlink()
+            yield
+        finally:
+            os.close(descriptor)

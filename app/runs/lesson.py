@@ -1,0 +1,63 @@
+"""One stretch of practice, and all the state that lets the next one carry on from it."""
+
+from gibbsarm.controller import Controller
+from gibbsarm.controller.checkpoint import Checkpoint
+from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.runs.folder import RunFolder
+from gibbsarm.runs.recorder import Recorder
+from gibbsarm.settings import RunSettings
+from gibbsarm.sim.arm import SimulatedArm
+from gibbsarm.simulation import Score, practice_task, score_in_simulation
+
+# The learning curve gets a point after this much practice, and then at every doubling.
+FIRST_SCORE_SECONDS = 1.25
+
+
+class Lesson:
+    def __init__(self, settings: RunSettings, controller: Controller, loop: Loop) -> None:
+        self.settings, self.controller, self.loop = settings, controller, loop
+        self.task = practice_task(settings, controller, loop.guard)
+        self.last_tick = settings.steps
+        self.curve: list[tuple[int, float]] = []  # tick and success rate
+        self.parts = {
+            "learner": controller.learner.state,
+            "practice": self.task.state,
+            "loop": loop.state,
+            "guard": loop.guard.state,
+        }
+        if isinstance(loop.arm, SimulatedArm):
+            self.parts["simulated arm"] = loop.arm.state
+
+    @property
+    def ticks_left(self) -> int:
+        return self.last_tick - self.loop.tick_count
+
+    @property
+    def ticks_to_next_score(self) -> int:
+        tick = round(FIRST_SCORE_SECONDS * self.settings.rate_hz)
+        while tick <= self.loop.tick_count:
+            tick *= 2
+        return min(tick, self.last_tick) - self.loop.tick_count
+
+    def score(self) -> Score:
+        """Score the policy in simulation, and add it to the curve. The loop must not be running."""
+        score, now = score_in_simulation(self.settings, self.controller), self.loop.tick_count
+        earlier = [(tick, rate) for tick, rate in self.curve if tick < now]
+        self.curve[:] = [*earlier, (now, score.success_rate)]
+        return score
+
+    def resume(self, checkpoint: Checkpoint, finish_first: bool) -> None:
+        """Carry on for `settings.steps` more ticks, or finish an interrupted stretch."""
+        for part, arrays in self.parts.items():
+            checkpoint.restore(part, arrays)
+        self.last_tick = checkpoint.description["last_tick"]
+        self.curve[:] = checkpoint.description["curve"]
+        if not (finish_first and self.ticks_left > 0):
+            self.last_tick = self.loop.tick_count + self.settings.steps
+
+    def recorder(self, folder: RunFolder) -> Recorder:
+        fixed = self.controller.checkpoint()
+        fixed.description |= {"last_tick": self.last_tick, "curve": self.curve}
+        about = {"settings": self.settings.to_toml()}
+        interval_s = self.settings.checkpoint_seconds
+        return Recorder(folder, self.loop, fixed, self.parts, interval_s, about)

@@ -1,0 +1,85 @@
+"""Per-tick records on disk: one file for each stretch of learning. See docs/formats.md."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbsarm.controller import BadInputError
+from gibbsarm.runs.folder import RunFolder
+
+FORMAT_VERSION = 1
+
+Records = NDArray[np.void]
+
+
+def record_paths(folder: RunFolder) -> list[Path]:
+    return sorted(folder.records_path.glob("[0-9]*.ticks"), key=lambda path: int(path.stem))
+
+
+class RecordFile:
+    """Appends rows after a line of JSON that describes them."""
+
+    def __init__(self, folder: RunFolder, dtype: np.dtype[np.void], about: dict[str, Any]) -> None:
+        number = max((int(path.stem) for path in record_paths(folder)), default=0) + 1
+        folder.records_path.mkdir(exist_ok=True)
+        self.path = folder.records_path / f"{number:04}.ticks"
+        header = json.dumps({"format": FORMAT_VERSION, "columns": dtype.descr, **about}) + "\n"
+        self._file = self.path.open("xb", buffering=0)
+        self._good_bytes = 0
+        self._write(header.encode())
+
+    def append(self, records: Records) -> None:
+        self._write(records.tobytes())
+
+    def _write(self, content: bytes) -> None:
+        # After a failed write, the next one overwrites the torn row that it left.
+        self._file.seek(self._good_bytes)
+        rest = memoryview(content)
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        self._good_bytes += len(content)
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_record_file(path: Path) -> tuple[dict[str, Any], Records]:
+    """The header and the rows, which are mapped rather than read. A torn last row is left out."""
+    with path.open("rb") as file:
+        line = file.readline(2**20)
+    try:
+        header = json.loads(line)
+    except ValueError:
+        raise BadInputError(f"{path} is damaged: its first line is not JSON") from None
+    if header["format"] != FORMAT_VERSION:
+        raise BadInputError(f"{path} has format version {header['format']}: upgrade gibbsarm")
+    dtype = np.dtype([tuple(column) for column in header["columns"]])
+    count = (path.stat().st_size - len(line)) // dtype.itemsize
+    return header, np.memmap(path, dtype, "r", len(line), count) if count else np.zeros(0, dtype)
+
+
+def record_stretches(folder: RunFolder) -> list[Records]:
+    """Each file's rows, less those that were run again after a crash."""
+    stretches: list[Records] = []
+    for path in record_paths(folder):
+        if path.stat().st_size:
+            header, rows = read_record_file(path)
+            again = header["first_tick"]
+            stretches = [old[: np.searchsorted(old["tick"], again)] for old in stretches]
+            stretches.append(rows)
+    return stretches
+
+
+def load_records(run: str | os.PathLike[str]) -> Records:
+    """Every recorded tick of a run, as a NumPy structured array."""
+    stretches = record_stretches(RunFolder(run))
+    if not stretches:
+        raise BadInputError(f"{run} has no records")
+    return np.concatenate(stretches)

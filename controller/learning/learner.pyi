@@ -1,0 +1,23 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbsarm.controller.checkpoint import Arrays
+from gibbsarm.controller.learning.settings import Settings
+from gibbsarm.controller.learning.tiles import Tiles
+
+class Learner:
+    state_dimensions: int
+    action_dimensions: int
+    state: Arrays
+    buffers: list[Any]
+    def __init__(
+        self,
+        settings: Settings,
+        tiles: Tiles,
+        state_low: NDArray[np.float64],
+        state_high: NDArray[np.float64],
+        action_dimensions: int,
+        seed: int,
+    ) -> None: ...

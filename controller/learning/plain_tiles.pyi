@@ -1,0 +1,8 @@
+from gibbsarm.controller.learning.qfunction import QFunction
+from gibbsarm.controller.learning.settings import Settings
+from gibbsarm.controller.learning.tiles import Tiles
+
+class PlainTiles(QFunction):
+    def __init__(
+        self, settings: Settings, tiles: Tiles, state_dimensions: int, action_dimensions: int
+    ) -> None: ...

@@ -1,0 +1,2 @@
+class Arm:
+    joint_count: int

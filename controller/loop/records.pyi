@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def record_dtype(joint_count: int) -> np.dtype[np.void]: ...
+
+class RecordRing:
+    dtype: np.dtype[np.void]
+    dropped: int
+    def __init__(self, joint_count: int) -> None: ...
+    def drain(self) -> NDArray[np.void]: ...

@@ -1,0 +1,26 @@
+from enum import IntFlag
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gibbsarm.controller.checkpoint import Arrays
+from gibbsarm.controller.motion.chain import Chain
+from gibbsarm.controller.motion.clearance import Clearance
+from gibbsarm.controller.motion.model import ArmModel, MotionLimits
+
+class Restraint(IntFlag):
+    JOINT_LIMIT = 8
+    RATE = 16
+    LEAD = 32
+
+class Guard:
+    chain: Chain
+    clearance: Clearance
+    joint_count: int
+    max_step_rad: float
+    state: Arrays
+    def __init__(self, model: ArmModel, limits: MotionLimits, rate_hz: float) -> None: ...
+    def start_at(self, measured_rad: ArrayLike) -> None: ...
+    def next_goal(
+        self, measured_rad: ArrayLike, wanted_rad: ArrayLike
+    ) -> tuple[NDArray[np.float64], int]: ...

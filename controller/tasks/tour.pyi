@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbsarm.controller.tasks.reaching import Reaching
+
+class Tour(Reaching):
+    ticks_per_target: int
+    visited: int
+    errors_m: NDArray[np.float64]
+    poses_rad: NDArray[np.float64]

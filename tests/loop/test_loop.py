@@ -1,0 +1,99 @@
+import threading
+
+import numpy as np
+import pytest
+from support.allocations import counting_environment
+from support.arms import ARMS, EXAMPLES
+from support.processes import python, wait_until
+
+from gibbsarm.controller.loop.records import RecordRing
+from gibbsarm.controller.loop.task import Outcome, Task
+from gibbsarm.controller.motion.chain import Chain
+from gibbsarm.controller.tasks.settings import reach_controller
+from gibbsarm.runs.lesson import Lesson
+from gibbsarm.settings import RunSettings
+from gibbsarm.simulation import UNTIL_DONE, simulated_loop, tour_task, unseen_goals
+
+
+def practised(ticks, **changes):
+    settings = RunSettings(**changes)
+    controller = reach_controller(settings.model, settings.controller, settings.seed)
+    lesson = Lesson(settings, controller, simulated_loop(settings))
+    assert lesson.loop.run(lesson.task, ticks) == Outcome.FINISHED
+    return lesson
+
+
+def test_the_so101_learns_in_two_minutes():
+    assert practised(0).score().success_rate == 0
+    assert np.mean([practised(2400, seed=seed).score().success_rate for seed in range(5)]) >= 0.85
+
+
+@pytest.mark.parametrize("name", ["desk3", "snake7"])
+def test_other_arms_learn_with_no_tuning(name):
+    lessons = [practised(6000, arm=str(EXAMPLES / f"{name}.urdf"), seed=seed) for seed in range(3)]
+    assert np.mean([lesson.score().success_rate for lesson in lessons]) >= 0.8
+
+
+def test_the_arm_comes_to_rest_at_its_goals():
+    lesson = practised(2400)
+    loop = simulated_loop(lesson.settings)
+    loop.records = RecordRing(5)
+    goals_m = unseen_goals(lesson.settings, 40, seed=0)
+    tour = tour_task(lesson.settings, lesson.controller, loop.guard, goals_m)
+    loop.run(tour, UNTIL_DONE)
+    visits = loop.records.drain()[:-1].reshape(40, 100)
+    assert (visits["target_m"] == goals_m[:, None]).all()
+    reached = tour.errors_m < 0.005
+    still = np.ptp(visits["joints_rad"][:, -15:], axis=1).max(axis=1) == 0
+    assert still[reached].sum() >= 34
+    tips_m = [Chain(ARMS["so101"]).tip_m(pose) for pose in tour.poses_rad]
+    np.testing.assert_allclose(np.linalg.norm(tips_m - goals_m, axis=1), tour.errors_m)
+
+
+def test_the_reach_controller_and_its_task_fit_in_16_mb():
+    lesson = practised(0)
+    task_bytes = sum(array.nbytes for array in lesson.task.state.values())
+    assert lesson.controller.memory_bytes + task_bytes <= 16e6
+
+
+def test_ticks_never_call_the_allocator(tmp_path):
+    script = """if 1:
+        import ctypes
+        from gibbsarm.controller.loop.records import RecordRing
+        from gibbsarm.controller.loop.snapshot import Snapshot
+        from gibbsarm.controller.tasks.settings import reach_controller
+        from gibbsarm.settings import RunSettings
+        from gibbsarm.simulation import *
+
+        allocator_calls = ctypes.CDLL(None).allocator_calls
+        def calls_in(function, *arguments):
+            before = allocator_calls()
+            function(*arguments)
+            return allocator_calls() - before
+
+        settings = RunSettings()
+        controller = reach_controller(settings.model, settings.controller, 0)
+        loop = simulated_loop(settings)
+        loop.records, loop.snapshot = RecordRing(5), Snapshot({"all": controller.learner.state})
+        tour = tour_task(settings, controller, loop.guard, unseen_goals(settings, 50, 0))
+        for task in practice_task(settings, controller, loop.guard), tour:
+            call_alone = [calls_in(loop.run, task, 0) for _ in range(20)][-1]
+            loop.snapshot.request()
+            print(calls_in(loop.run, task, 2000) - call_alone)
+        print(loop.tick_count, calls_in(list, range(1000, 1100)) > 100)
+    """
+    assert python(script, **counting_environment(tmp_path)).split() == ["0", "0", "4000", "True"]
+
+
+def test_the_loop_runs_without_the_gil_and_loses_no_record():
+    loop = simulated_loop(RunSettings())
+    loop.records = RecordRing(5)
+    runner = threading.Thread(target=loop.run, args=(Task(), UNTIL_DONE))
+    runner.start()
+    ticks = []
+    try:
+        wait_until(lambda: ticks.extend(loop.records.drain()["tick"]) or len(ticks) > 20_000)
+    finally:
+        loop.interrupt()
+        runner.join()
+    assert ticks == list(range(len(ticks)))
