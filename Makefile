@@ -1,15 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-COMPILED := $(shell find controller sim -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+COMPILED := $(shell find controller sim firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint test-install bench-speed bench-learning
+.PHONY: demo test lint test-install fuzz soak bench-emulated bench-speed bench-learning
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
 
 test: $(VENV)/test.installed $(VENV)/built
-	$(BIN)/pytest $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --benchmark-disable
 
 lint: $(VENV)/dev.installed $(VENV)/built
 	$(BIN)/ruff check .
@@ -21,6 +21,21 @@ lint: $(VENV)/dev.installed $(VENV)/built
 test-install: $(VENV)/dev.installed
 	tests/check_installs.sh $(BIN)/python
 
+FUZZ_SECONDS ?= 600
+SANITIZE := -fsanitize=address,bounds -fno-sanitize-recover=all
+
+fuzz: $(VENV)/test.installed
+	CFLAGS="$(SANITIZE)" LDFLAGS="$(SANITIZE)" $(BIN)/python setup.py --quiet \
+		build --build-base build/sanitized --build-lib build/sanitized/lib
+	LD_PRELOAD=$$(cc -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+		PYTHONPATH=build/sanitized/lib $(BIN)/python tests/support/fuzzing.py $(FUZZ_SECONDS)
+
+bench-emulated: $(VENV)/test.installed $(VENV)/built
+	$(BIN)/python benchmarks/emulated_learning.py
+
+soak: $(VENV)/test.installed $(VENV)/built
+	PYTHONPATH=tests $(BIN)/python benchmarks/soak.py
+
 bench-speed: $(VENV)/test.installed $(VENV)/built
 	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=mean
 
@@ -30,10 +45,13 @@ bench-learning: $(VENV)/lab.installed $(VENV)/built
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+INCLUDED_IN_dev := test lab
+INCLUDED_IN_test := lab
+
 $(VENV)/%.installed: pyproject.toml setup.py | $(BIN)/python
-	$(BIN)/python -m pip install --quiet "setuptools>=77" "Cython>=3.1"
+	$(BIN)/python -m pip install --quiet "setuptools>=77" "Cython>=3.2"
 	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[$*]"
-	touch $@ $(VENV)/built
+	touch $@ $(VENV)/built $(INCLUDED_IN_$*:%=$(VENV)/%.installed)
 
 $(VENV)/built: $(COMPILED) | $(BIN)/python
 	$(BIN)/python setup.py --quiet build_ext --inplace

@@ -11,10 +11,15 @@ FOLDERS = {
     "gibbsarm": Path("app"),
     "gibbsarm.controller": Path("controller"),
     "gibbsarm.sim": Path("sim"),
+    "gibbsarm.firmware_bridge": Path("firmware_bridge"),
 }
 # Cython and mypy ignore package_dir, so they read a copy laid out as installed.
 STAGE = Path("build/stage")
 SOURCE_SUFFIXES = {".py", ".pyi", ".pyx", ".pxd", ".h"}
+# Fused multiply-add would round differently on ARM and x86.
+FLAGS = ["-O2", "-g0", "-ffp-contract=off"]
+# One copy of Cython's support code, rather than one in each module, halves the build.
+SHARED_RUNTIME = "gibbsarm.controller.cython_runtime"
 CHECKED = os.environ.get("GIBBSARM_BOUNDS_CHECKS") == "1"
 
 
@@ -41,8 +46,7 @@ def extension(installed: Path) -> Extension:
         [str(STAGE / installed)],
         include_dirs=[str(STAGE)],
         depends=[str(header) for header in STAGE.rglob("*.h")],
-        # Fused multiply-add would round differently on ARM and x86.
-        extra_compile_args=["-O2", "-g0", "-ffp-contract=off"],
+        extra_compile_args=FLAGS,
     )
 
 
@@ -53,7 +57,11 @@ setup(
         ".".join(path.parent.parts) for path in installed_paths() if path.name == "__init__.py"
     ],
     ext_modules=cythonize(
-        [extension(path) for path in installed_paths() if path.suffix == ".pyx"],
+        [
+            *(extension(path) for path in installed_paths() if path.suffix == ".pyx"),
+            Extension(SHARED_RUNTIME, [f"{STAGE}/cython_runtime.c"], extra_compile_args=FLAGS),
+        ],
+        shared_utility_qualified_name=SHARED_RUNTIME,
         build_dir="build/cython",
         include_path=[str(STAGE)],
         compiler_directives={

@@ -1,19 +1,25 @@
 """The `gibbsarm` command."""
 
 import signal
-import sys
 from collections.abc import Sequence
 
 import click
 
+from gibbsarm.commands.doctor import doctor
+from gibbsarm.commands.emulate import emulate
 from gibbsarm.commands.learn import learn
 from gibbsarm.commands.output import Exit, Output
+from gibbsarm.commands.release import release
+from gibbsarm.commands.replay import replay
+from gibbsarm.commands.teach import teach
 from gibbsarm.commands.tours import evaluate, reach
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.errors import HardwareError
 
 
 @click.group(
-    commands=[learn, evaluate, reach], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[learn, evaluate, reach, doctor, teach, release, emulate, replay],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="gibbsarm")
 def gibbsarm() -> None:
@@ -32,6 +38,10 @@ def run(arguments: Sequence[str]) -> int:
     except BadInputError as error:
         output.fail(str(error))
         return Exit.BAD_INPUT
+    except HardwareError as error:
+        output.result.setdefault("stop_reason", "hardware_problem")
+        output.fail(str(error))
+        return Exit.FAULT
     except OSError as error:
         output.fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return Exit.FAULT if "stop_reason" in output.result else Exit.BAD_INPUT
@@ -40,7 +50,3 @@ def run(arguments: Sequence[str]) -> int:
         return Exit.SIGNAL + signal.SIGINT
     finally:
         output.finish()
-
-
-def main() -> None:
-    sys.exit(run(sys.argv[1:]))

@@ -11,6 +11,7 @@ import tomli_w
 
 from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.checks import bounded
+from gibbsarm.controller.files import read_toml
 from gibbsarm.controller.learning.controller import MAX_SEED
 from gibbsarm.controller.learning.settings import Settings
 from gibbsarm.controller.motion.model import ArmModel, MotionLimits
@@ -66,20 +67,6 @@ class RunSettings:
         return tomli_w.dumps({"format": FORMAT_VERSION, **dataclasses.asdict(self)})
 
 
-def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
-    """A file that users write, less its `format` key."""
-    try:
-        values = tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise BadInputError(f"{path} is not valid TOML in UTF-8: {error}") from None
-    version = values.pop("format", newest_format)
-    if version != newest_format:
-        raise BadInputError(
-            f"{path} has format {version!r}, and this gibbsarm reads format {newest_format}"
-        )
-    return values
-
-
 def load_settings(path: Path | None, **options: Any) -> RunSettings:
     """The defaults, overridden by the file, overridden by the options that are not None."""
     values = read_toml(path, FORMAT_VERSION) if path else {}
@@ -95,6 +82,11 @@ def load_settings(path: Path | None, **options: Any) -> RunSettings:
     if options.keys() & {"steps", "minutes"}:
         values = {name: values[name] for name in values.keys() - {"steps", "minutes"}}
     return _parse(values | options)
+
+
+def settings_from_toml(text: str) -> RunSettings:
+    """The reverse of `RunSettings.to_toml`."""
+    return _parse({name: value for name, value in tomllib.loads(text).items() if name != "format"})
 
 
 def _parse(given: dict[str, Any]) -> RunSettings:

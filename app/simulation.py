@@ -32,14 +32,14 @@ def simulated_loop(settings: RunSettings) -> Loop:
 
 def practice_task(settings: RunSettings, controller: Controller, guard: Guard) -> Practice:
     random = Random(settings.seed, "practice goals")
-    goals_m = draw_goals(settings.model, settings.limits, settings.task, PRACTICE_GOALS, random)
+    goals_m = draw_goals(guard.model, settings.limits, settings.task, PRACTICE_GOALS, random)
     return Practice(controller, settings.model, guard, settings.task, settings.rate_hz, goals_m)
 
 
-def unseen_goals(settings: RunSettings, count: int, seed: int) -> NDArray[np.float64]:
+def unseen_goals(settings: RunSettings, guard: Guard, count: int, seed: int) -> NDArray[np.float64]:
     """Drawn by the same rule as the practice goals, from a separate stream."""
     random = Random(seed, "evaluation goals")
-    return draw_goals(settings.model, settings.limits, settings.task, count, random)
+    return draw_goals(guard.model, settings.limits, settings.task, count, random)
 
 
 def tour_task(
@@ -71,6 +71,8 @@ class Score:
 
 def score_in_simulation(settings: RunSettings, controller: Controller, goals: int = 200) -> Score:
     loop = simulated_loop(settings)
-    tour = tour_task(settings, controller, loop.guard, unseen_goals(settings, goals, settings.seed))
+    tour = tour_task(
+        settings, controller, loop.guard, unseen_goals(settings, loop.guard, goals, settings.seed)
+    )
     loop.run(tour, UNTIL_DONE)
     return Score.of(tour, settings)

@@ -1,45 +1,73 @@
-"""Runs the loop in a thread of its own, while the main thread shows progress and takes signals."""
+"""Runs a rig in a thread of its own, while the main thread shows progress and takes signals."""
 
+import os
 import signal
+import sys
+import termios
+import tty
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 
-from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.controller.loop.emergency import EmergencyStop
 from gibbsarm.controller.loop.task import Outcome, Task
+from gibbsarm.rigs.rig import Rig
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 REFRESH_SECONDS = 0.1
 
 
 class Supervisor:
-    def __init__(self, loop: Loop) -> None:
-        self.loop = loop
+    def __init__(self, rig: Rig, tell: Callable[[str], None]) -> None:
+        self.rig, self._tell = rig, tell
         self.signal_number = 0
 
     @contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """A signal then stops the loop between two ticks, and cuts nothing else short."""
-        earlier = {number: signal.signal(number, self._on_signal) for number in STOP_SIGNALS}
-        try:
+    def on_watch(self) -> Iterator[None]:
+        """A signal then stops the rig in good order, and cuts nothing else short."""
+        with ExitStack() as undo:
+            for number in STOP_SIGNALS:
+                undo.callback(signal.signal, number, signal.signal(number, self._on_signal))
+            key_fd = undo.enter_context(_keyboard()) if self.rig.loop.clock.real_time else -1
+            self.rig.loop.emergency_stop = undo.enter_context(EmergencyStop(key_fd))
+            if key_fd >= 0:
+                self._tell("Any key is the emergency stop. Ctrl-C saves and parks.")
             yield
-        finally:
-            for number, handler in earlier.items():
-                signal.signal(number, handler)
 
     def _on_signal(self, number: int, _frame: FrameType | None) -> None:
+        self.rig.request_stop(at_once=bool(self.signal_number) and number == signal.SIGINT)
         self.signal_number = self.signal_number or number
-        self.loop.interrupt()
 
     def run(self, task: Task, ticks: int, show_progress: Callable[[], None]) -> Outcome:
         with ThreadPoolExecutor(1, "loop") as thread:
-            outcome = thread.submit(self.loop.run, task, ticks)
+            outcome, done = thread.submit(self.rig.work, task, ticks), False
             try:
-                while not wait([outcome], REFRESH_SECONDS).done:
+                while not done:
+                    done = bool(wait([outcome], REFRESH_SECONDS).done)
                     show_progress()
+                    while not self.rig.news.empty():
+                        self._tell(self.rig.news.get())
             except BaseException:
-                self.loop.interrupt()
+                self.rig.request_stop(at_once=False)
                 raise
-        show_progress()
         return outcome.result()
+
+
+@contextmanager
+def _keyboard() -> Iterator[int]:
+    """The terminal, set to deliver keys at once; or -1 if this process has none to itself."""
+    try:
+        fd = sys.stdin.fileno()
+        earlier = termios.tcgetattr(fd) if os.tcgetpgrp(fd) == os.getpgrp() else None
+    except OSError:
+        earlier = None
+    if earlier is None:
+        yield -1
+        return
+    tty.setcbreak(fd)
+    try:
+        yield fd
+    finally:
+        with suppress(termios.error):
+            termios.tcsetattr(fd, termios.TCSAFLUSH, earlier)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gibbsarm.controller.tasks.settings import reach_controller
-from gibbsarm.runs.lesson import Lesson
 from gibbsarm.settings import load_settings
 from gibbsarm.simulation import simulated_loop
+from gibbsarm.storage.lesson import Lesson
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "arms"
 SEEDS = range(100, 110)

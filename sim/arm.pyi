@@ -4,6 +4,7 @@ from numpy.typing import ArrayLike, NDArray
 from gibbsarm.controller.checkpoint import Arrays
 from gibbsarm.controller.loop.arm import Arm
 
+LAG_SECONDS: float
 SERVO_KINDS: tuple[str, ...]
 
 class SimulatedArm(Arm):

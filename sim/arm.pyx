@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport floor, pi
 from libc.stdint cimport int64_t
 
-from gibbsarm.controller.loop.arm cimport Arm, Reading
+from gibbsarm.controller.loop.arm cimport Arm, Reading, Reply
 from gibbsarm.controller.numerics cimport clamp, exp, log
 
 import numpy as np
@@ -15,6 +15,7 @@ SERVO_KINDS = ("ideal", "realistic")
 
 # A realistic servo closes 70% of the gap to its goal in 50 ms.
 GAP_LEFT, GAP_SECONDS = 0.3, 0.05
+LAG_SECONDS = -GAP_SECONDS / log(GAP_LEFT)
 PLAY_RAD = pi / 360.0
 ENCODER_STEP_RAD = 2.0 * pi / 4096.0
 
@@ -40,11 +41,11 @@ cdef class SimulatedArm(Arm):
             return angle_rad
         return floor(angle_rad / self.encoder_step_rad + 0.5) * self.encoder_step_rad
 
-    cdef bint read(self, Reading* reading, int64_t deadline_ns) noexcept nogil:
+    cdef Reply read(self, Reading* reading, int64_t deadline_ns) noexcept nogil:
         cdef int joint
         for joint in range(self.joint_count):
             reading.joints_rad[joint] = self.encoded_rad(self.links_rad[joint])
-        return True
+        return Reply.GOOD
 
     cdef bint write(self, const double* goals_rad, int64_t deadline_ns) noexcept nogil:
         cdef double goal_rad, motor_rad

@@ -100,7 +100,10 @@ def _read_joint(joint: Element) -> Joint:
         if joint.find("limit") is None:
             raise BadInputError(f"revolute joint {name!r} has no <limit>")
         limits = _numbers(joint, "limit", "lower", "0") + _numbers(joint, "limit", "upper", "0")
-    return Joint(name, xyz_m, rpy_rad, _numbers(joint, "axis", "xyz", "1 0 0"), *limits)
+    # CAD exporters write a velocity of 0 where none was given.
+    speed_rad_s = _numbers(joint, "limit", "velocity", "0")[0] or math.inf
+    axis = _numbers(joint, "axis", "xyz", "1 0 0")
+    return Joint(name, xyz_m, rpy_rad, axis, limits[0], limits[1], speed_rad_s)
 
 
 def _numbers(joint: Element, tag: str, key: str, default: str) -> tuple[float, ...]:

@@ -2,42 +2,58 @@
 
 import dataclasses
 import importlib.util
+import os
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
 from gibbsarm.commands.output import Exit, Output, json_option
+from gibbsarm.commands.wiring import (
+    Wiring,
+    arm_options,
+    conclude,
+    confirm_motion,
+    open_rig,
+    rig_options,
+)
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.tasks.settings import reach_controller
-from gibbsarm.runs.folder import RunFolder
-from gibbsarm.runs.lesson import Lesson
 from gibbsarm.settings import load_settings
-from gibbsarm.sim.arm import SERVO_KINDS
-from gibbsarm.simulation import Score, simulated_loop
+from gibbsarm.simulation import Score
+from gibbsarm.storage.folder import RunFolder
+from gibbsarm.storage.lesson import Lesson
+from gibbsarm.storage.recorder import Recorder
 from gibbsarm.supervisor import Supervisor
+
+DRY_RUN_SECONDS = 2
 
 
 @click.command()
 @click.argument("file", required=False, type=Path, metavar="[FILE.toml]")
-@click.option("--arm", metavar="NAME|ARM.urdf", help="so101 (default), open-manipulator-x or URDF.")
-@click.option("--tip", metavar="LINK", help="The last link, if the URDF branches.")
+@arm_options
 @click.option("--steps", type=int, metavar="N", help="Practise for this many ticks.")
 @click.option("--minutes", type=float, metavar="M", help="Practise for this long (default 2).")
 @click.option("--seed", type=int, metavar="S", help="The same seed learns the same (default 0).")
-@click.option("--servo", type=click.Choice(SERVO_KINDS), help="Simulated servos (realistic).")
-@click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Ticks a second (default 20).")
 @click.option("--out", type=Path, metavar="RUN", help="A new run folder (default runs/1, 2...).")
-@click.option(
-    "--resume", type=Path, metavar="RUN", help="Continue a run; with --out, a copy of it."
-)
+@click.option("--resume", type=Path, metavar="RUN", help="Continue a run, or with --out a copy.")
+@rig_options
+@click.option("--dry-run", is_flag=True, help="Check the real arm and the timing; only read.")
 @json_option
 @click.pass_obj
 def learn(
-    output: Output, /, file: Path | None, out: Path | None, resume: Path | None, **options: Any
+    output: Output,
+    /,
+    file: Path | None,
+    out: Path | None,
+    resume: Path | None,
+    wiring: Wiring,
+    yes: bool,
+    dry_run: bool,
+    **options: Any,
 ) -> int:
     """Learn to reach, by practice."""
     if resume and file:
@@ -45,61 +61,70 @@ def learn(
     source = RunFolder(resume) if resume else None
     in_place = source and (out is None or out.resolve() == source.path.resolve())
     folder = source if source and in_place else RunFolder.unused(out)
+    if source and not in_place and folder.path.resolve().is_relative_to(source.path.resolve()):
+        raise BadInputError(f"{folder.path} is inside the run that it would copy")
+    length_given = options["steps"] is not None or options["minutes"] is not None
     with ExitStack() as held:
         if source:
             held.enter_context(source.locked())
-        lesson = _resumed(source, options) if source else _fresh(file, options)
-        _report_score(output, "before", lesson.score())
-        supervisor = Supervisor(lesson.loop)
-        held.enter_context(supervisor.catching_signals())
-        if not in_place:
-            if source:
-                folder.copy_from(source)
-            else:
-                folder.create(lesson.settings)
-            held.enter_context(folder.locked())
-        outcome = _practise(output, lesson, supervisor, folder)
-
-    ticks = lesson.loop.tick_count
-    if outcome == Outcome.DIVERGED:
-        output.fail(
-            f"the weights diverged at tick {ticks:,}: start again with a lower step_size under "
-            f"[controller]. {folder.checkpoint_path} holds the last good checkpoint"
+            settings, controller, checkpoint = source.load(**options)
+        else:
+            settings = load_settings(file, **options)
+            controller = reach_controller(settings.model, settings.controller, settings.seed)
+        rig = held.enter_context(open_rig(output, settings, wiring, yes=yes, dry_run=dry_run))
+        lesson, supervisor = (
+            Lesson(rig.settings, controller, rig.loop),
+            Supervisor(rig, output.warn),
         )
-        return Exit.FAULT
-    output.say(f"Saved {ticks:,} ticks of practice in {folder.path}")
-    if outcome == Outcome.INTERRUPTED:
-        output.say(f"Continue with: gibbsarm learn --resume {shlex.quote(str(folder.path))}")
-        return Exit.SIGNAL + supervisor.signal_number
-    if importlib.util.find_spec("matplotlib"):
-        from gibbsarm.runs.picture import draw_lesson
+        if source:
+            lesson.resume(checkpoint, finish_first=not length_given)
+        if dry_run:
+            ticks = settings.steps if length_given else round(DRY_RUN_SECONDS * settings.rate_hz)
+            return _rehearse(output, lesson, supervisor, ticks)
+
+        _report_score(output, lesson, "before", lesson.score())
+        confirm_motion(output, rig, yes=yes)
+        held.enter_context(supervisor.on_watch())
+        with nullcontext() if in_place else folder.emptied_on_error():
+            if not source:
+                folder.create(settings)
+            elif not in_place:
+                folder.copy_from(source)
+            if not in_place:
+                held.enter_context(folder.locked())
+            recorder = lesson.recorder(folder)
+        code = _practise(output, lesson, supervisor, recorder)
+
+    if code >= Exit.SIGNAL:
+        again = f"gibbsarm learn --resume {shlex.quote(str(folder.path))}"
+        output.say(f"Continue with: {again}{' --port ...' if wiring.port else ''}")
+    if code == Exit.DONE and importlib.util.find_spec("matplotlib"):
+        os.environ["MPLBACKEND"] = "agg"  # a notebook's own choice may not be installed here
+        from gibbsarm.storage.picture import draw_lesson
 
         draw_lesson(lesson, folder.picture_path)
         output.say(f"Picture: {folder.picture_path}")
-    return Exit.DONE
+    return code
 
 
-def _fresh(file: Path | None, options: dict[str, Any]) -> Lesson:
-    settings = load_settings(file, **options)
-    controller = reach_controller(settings.model, settings.controller, settings.seed)
-    return Lesson(settings, controller, simulated_loop(settings))
-
-
-def _resumed(source: RunFolder, options: dict[str, Any]) -> Lesson:
-    settings, controller, checkpoint = source.load(**options)
-    lesson = Lesson(settings, controller, simulated_loop(settings))
-    lesson.resume(checkpoint, finish_first=options["steps"] is None and options["minutes"] is None)
-    return lesson
-
-
-def _report_score(output: Output, when: str, score: Score) -> None:
+def _report_score(output: Output, lesson: Lesson, when: str, score: Score) -> None:
     output.result[when] = dataclasses.asdict(score)
-    output.say(f"{when.capitalize() + ':':7} {score}")
+    where = ", in simulation" if lesson.on_hardware else ""
+    output.say(f"{when.capitalize() + ':':7} {score}{where}")
 
 
-def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, folder: RunFolder) -> Outcome:
+def _rehearse(output: Output, lesson: Lesson, supervisor: Supervisor, ticks: int) -> int:
     loop, first_tick = lesson.loop, lesson.loop.tick_count
-    recorder = lesson.recorder(folder)
+    output.result["weights_sha256"] = lesson.controller.weights_sha256
+    with supervisor.on_watch(), output.progress("Reading", ticks) as show:
+        outcome = supervisor.run(lesson.task, ticks, lambda: show(loop.tick_count - first_tick))
+    output.result["steps"] = loop.tick_count - first_tick
+    output.say(f"Dry run of {output.result['steps']:,} ticks: nothing was moved or saved.")
+    return conclude(output, supervisor, outcome)
+
+
+def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, recorder: Recorder) -> int:
+    loop, first_tick = lesson.loop, lesson.loop.tick_count
     recorder.start()
     outcome = Outcome.FINISHED
     try:
@@ -113,19 +138,22 @@ def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, folder: Ru
                 if outcome == Outcome.FINISHED:
                     score = lesson.score()
         if outcome == Outcome.FINISHED:
-            _report_score(output, "after", score)
-    finally:
+            _report_score(output, lesson, "after", score)
         output.result |= {
-            "run": str(folder.path),
+            "run": str(recorder.folder.path),
             "steps": loop.tick_count,
             "weights_sha256": lesson.controller.weights_sha256,
-            "overruns": loop.overruns,
             "clipped_states": lesson.controller.clipped_states,
-            "stop_reason": outcome.name.lower(),
         }
-        recorder.finish(save=outcome != Outcome.DIVERGED)
-        output.result["dropped_records"] = recorder.dropped_records
-    if recorder.dropped_records or recorder.disk_error:
-        cause = recorder.disk_error or "the disk fell behind"
-        output.warn(f"{recorder.dropped_records:,} records were dropped: {cause}")
-    return outcome
+        code = conclude(output, supervisor, outcome)
+    finally:
+        try:
+            recorder.finish(save=outcome != Outcome.DIVERGED)
+        finally:
+            output.result["dropped_records"] = recorder.dropped_records
+            if recorder.dropped_records or recorder.disk_error:
+                cause = recorder.disk_error or "the disk fell behind"
+                output.warn(f"{recorder.dropped_records:,} records were dropped: {cause}")
+    if outcome != Outcome.DIVERGED:
+        output.say(f"Saved {loop.tick_count:,} ticks of practice in {recorder.folder.path}")
+    return code

@@ -26,6 +26,7 @@ class Output:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self.result: dict[str, Any] = {}
+        self._finished = False
 
     def say(self, text: str) -> None:
         self._print(text, to_errors=self.as_json)
@@ -38,14 +39,15 @@ class Output:
         self.warn(f"gibbsarm: {cause}")
 
     def finish(self) -> None:
-        if self.as_json:
+        if self.as_json and not self._finished:
             self._print(json.dumps(self.result), to_errors=False)
+        self._finished = True
 
     @staticmethod
     def _print(text: str, *, to_errors: bool) -> None:
         # A closed terminal must not keep a run from saving.
         with suppress(OSError):
-            click.echo(text, err=to_errors)
+            print(text, file=sys.stderr if to_errors else sys.stdout, flush=True)
 
     @contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:

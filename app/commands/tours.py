@@ -10,22 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbsarm.commands.output import Exit, Output, json_option
+from gibbsarm.commands.wiring import Wiring, conclude, confirm_motion, open_rig, rig_options
 from gibbsarm.controller import BadInputError, Controller, checks
 from gibbsarm.controller.learning.controller import MAX_SEED
 from gibbsarm.controller.tasks.goals import check_reachable
 from gibbsarm.controller.tasks.tour import Tour
-from gibbsarm.runs.folder import RunFolder
-from gibbsarm.settings import RunSettings
-from gibbsarm.sim.arm import SERVO_KINDS
-from gibbsarm.simulation import UNTIL_DONE, Score, simulated_loop, tour_task, unseen_goals
+from gibbsarm.rigs.rig import Rig
+from gibbsarm.simulation import UNTIL_DONE, Score, tour_task, unseen_goals
+from gibbsarm.storage.folder import RunFolder
 from gibbsarm.supervisor import Supervisor
 
 MAX_GOALS = 100_000
 ERROR_SOURCE = "Errors are by the arm model's kinematics, from the joint readings."
-
-servo_option = click.option(
-    "--servo", type=click.Choice(SERVO_KINDS), help="Simulated servos (default: the run's)."
-)
 
 
 @click.command("eval")
@@ -33,18 +29,28 @@ servo_option = click.option(
 @click.option("--goals", default=200, metavar="N", help="How many goals (default 200).")
 @click.option("--seed", type=int, metavar="S", help="Picks the goals (default: the run's seed).")
 @click.option("--min-success", default=0.0, metavar="RATE", help="Exit 1 below this (0 to 1).")
-@servo_option
+@rig_options
 @json_option
 @click.pass_obj
 def evaluate(
-    output: Output, /, run: Path, goals: int, seed: int | None, min_success: float, **options: Any
+    output: Output,
+    /,
+    run: Path,
+    goals: int,
+    seed: int | None,
+    min_success: float,
+    wiring: Wiring,
+    yes: bool,
+    **options: Any,
 ) -> int:
     """Score a run's frozen policy on unseen goals."""
     checks.whole_number("--goals", goals, 1, MAX_GOALS)
     checks.number("--min-success", min_success, 0, 1)
     settings, controller, _ = RunFolder(run).load(**options)
     seed = checks.whole_number("--seed", settings.seed if seed is None else seed, 0, MAX_SEED)
-    tour, stopped = _visit(output, settings, controller, unseen_goals(settings, goals, seed))
+    with open_rig(output, settings, wiring, yes=yes) as rig:
+        goals_m = unseen_goals(rig.settings, rig.loop.guard, goals, seed)
+        tour, stopped = _visit(output, rig, controller, goals_m, yes)
     if not tour.visited:
         return stopped
     score = Score.of(tour, settings)
@@ -58,16 +64,19 @@ def evaluate(
 @click.option(
     "--to", "points", multiple=True, required=True, metavar="X,Y,Z", help="Metres; may repeat."
 )
-@servo_option
+@rig_options
 @json_option
 @click.pass_obj
-def reach(output: Output, /, run: Path, points: tuple[str, ...], **options: Any) -> int:
+def reach(
+    output: Output, /, run: Path, points: tuple[str, ...], wiring: Wiring, yes: bool, **options: Any
+) -> int:
     """Move the tip to each point in turn."""
     goals_m = [_parse_point(point) for point in points]
     settings, controller, _ = RunFolder(run).load(**options)
-    for goal_m in goals_m:
-        check_reachable(settings.model, settings.limits, goal_m)
-    tour, stopped = _visit(output, settings, controller, np.array(goals_m))
+    with open_rig(output, settings, wiring, yes=yes) as rig:
+        for goal_m in goals_m:
+            check_reachable(settings.model, rig.settings.limits, goal_m)
+        tour, stopped = _visit(output, rig, controller, np.array(goals_m), yes)
     results = output.result["results"] = []
     for goal_m, pose_rad, error_m in zip(goals_m, tour.poses_rad, tour.errors_m, strict=False):
         reached, error_mm = bool(error_m <= settings.task.tolerance_m), float(error_m) * 1000
@@ -93,13 +102,12 @@ def _parse_point(text: str) -> list[float]:
 
 
 def _visit(
-    output: Output, settings: RunSettings, controller: Controller, goals_m: NDArray[np.float64]
+    output: Output, rig: Rig, controller: Controller, goals_m: NDArray[np.float64], yes: bool
 ) -> tuple[Tour, int]:
     """The tour as far as it got, and the exit code if something cut it short."""
-    loop = simulated_loop(settings)
-    tour = tour_task(settings, controller, loop.guard, goals_m)
-    supervisor = Supervisor(loop)
-    with supervisor.catching_signals(), output.progress("Reaching", len(goals_m)) as show:
+    tour = tour_task(rig.settings, controller, rig.loop.guard, goals_m)
+    confirm_motion(output, rig, yes=yes)
+    supervisor = Supervisor(rig, output.warn)
+    with supervisor.on_watch(), output.progress("Reaching", len(goals_m)) as show:
         outcome = supervisor.run(tour, UNTIL_DONE, lambda: show(tour.visited))
-    output.result["stop_reason"] = outcome.name.lower()
-    return tour, supervisor.signal_number and Exit.SIGNAL + supervisor.signal_number
+    return tour, conclude(output, supervisor, outcome)

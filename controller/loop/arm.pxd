@@ -3,13 +3,25 @@ from libc.stdint cimport int64_t
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 
 
+cdef enum Reply:
+    GOOD
+    MISSING
+    IMPLAUSIBLE
+    PORT_GONE
+
+
+# Servos are named by their IDs on the bus. An arm leaves at 0 what it cannot measure.
 cdef struct Reading:
     double joints_rad[MAX_JOINTS]
+    double hottest_c, lowest_v
+    int hottest_id
+    int troubled_id  # the servo with a missing or implausible reply, or with fault bits
+    int fault_bits
 
 
 # Anything that reads joints and accepts goals. Both calls return by the deadline.
 cdef class Arm:
     cdef readonly int joint_count
 
-    cdef bint read(self, Reading* reading, int64_t deadline_ns) noexcept nogil
+    cdef Reply read(self, Reading* reading, int64_t deadline_ns) noexcept nogil
     cdef bint write(self, const double* goals_rad, int64_t deadline_ns) noexcept nogil

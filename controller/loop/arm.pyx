@@ -2,8 +2,8 @@
 
 
 cdef class Arm:
-    cdef bint read(self, Reading* reading, int64_t deadline_ns) noexcept nogil:
-        return False
+    cdef Reply read(self, Reading* reading, int64_t deadline_ns) noexcept nogil:
+        return Reply.MISSING
 
     cdef bint write(self, const double* goals_rad, int64_t deadline_ns) noexcept nogil:
         return False

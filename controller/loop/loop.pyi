@@ -1,20 +1,26 @@
 from gibbsarm.controller.checkpoint import Arrays
 from gibbsarm.controller.loop.arm import Arm
 from gibbsarm.controller.loop.clock import Clock
+from gibbsarm.controller.loop.emergency import EmergencyStop
+from gibbsarm.controller.loop.monitor import Monitor
 from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.loop.snapshot import Snapshot
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.guard import Guard
 
+READ_SHARE: float
+
 class Loop:
     arm: Arm
     guard: Guard
     clock: Clock
+    monitor: Monitor
+    emergency_stop: EmergencyStop | None
     records: RecordRing | None
     snapshot: Snapshot | None
     state: Arrays
-    overruns: int
+    timing: dict[str, int]
     tick_count: int
+    interrupted: bool
     def __init__(self, arm: Arm, guard: Guard, clock: Clock) -> None: ...
-    def interrupt(self) -> None: ...
     def run(self, task: Task, ticks: int) -> Outcome: ...

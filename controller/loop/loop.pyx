@@ -5,10 +5,12 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 from posix.unistd cimport usleep
 
-from gibbsarm.controller.loop.arm cimport Arm, Reading
+from gibbsarm.controller.loop.arm cimport Arm, Reading, Reply
 from gibbsarm.controller.loop.atomics cimport shared_load, shared_store
 from gibbsarm.controller.loop.clock cimport Clock, monotonic_ns
-from gibbsarm.controller.loop.records cimport Record, RecordRing
+from gibbsarm.controller.loop.emergency cimport EmergencyStop
+from gibbsarm.controller.loop.monitor cimport Monitor
+from gibbsarm.controller.loop.records cimport Event, Record, RecordRing
 from gibbsarm.controller.loop.snapshot cimport Snapshot
 from gibbsarm.controller.loop.task cimport Outcome, Task
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
@@ -16,23 +18,37 @@ from gibbsarm.controller.motion.guard cimport Guard
 
 import numpy as np
 
+# How much of a period the loop waits for the arm's reply.
+READ_SHARE = 0.7
+
+
+cdef struct Timing:
+    int64_t overruns
+    int64_t worst_late_ns, worst_bus_ns, worst_compute_ns
+
 
 @cython.final
 cdef class Loop:
     cdef readonly Arm arm
     cdef readonly Guard guard
     cdef readonly Clock clock
+    cdef readonly Monitor monitor
+    cdef public EmergencyStop emergency_stop
     cdef public RecordRing records
     cdef public Snapshot snapshot
     cdef readonly dict state
+    cdef readonly Timing timing
     cdef int64_t[::1] ticks
-    cdef readonly int64_t overruns
-    cdef uint32_t interrupted
+    cdef int64_t read_patience_ns
+    cdef uint32_t interruption
+    cdef bint unbroken  # the task's last step went out on time, and nothing else since
+    cdef Outcome after_back_off
 
     def __init__(self, Arm arm not None, Guard guard not None, Clock clock not None):
         if arm.joint_count != guard.joint_count:
             raise ValueError("the arm and the guard have different numbers of joints")
-        self.arm, self.guard, self.clock = arm, guard, clock
+        self.arm, self.guard, self.clock, self.monitor = arm, guard, clock, Monitor(guard)
+        self.read_patience_ns = int(READ_SHARE * clock.period_ns)
         self.state = {"ticks": np.zeros(1, np.int64)}
         self.ticks = self.state["ticks"]
 
@@ -40,22 +56,33 @@ cdef class Loop:
     def tick_count(self):
         return self.ticks[0]
 
-    def interrupt(self):
-        """Make `run` return after the present tick. Any thread may call this."""
-        shared_store(&self.interrupted, True)
+    @property
+    def interrupted(self):
+        """While true, `run` returns before the next tick. Any thread may set it."""
+        return shared_load(&self.interruption) != 0
+
+    @interrupted.setter
+    def interrupted(self, bint value):
+        shared_store(&self.interruption, value)
 
     def run(self, Task task not None, int64_t ticks):
-        """Run until the task is done, or for this many ticks."""
+        """Run for this many ticks, or until the task is done or something stops it."""
         cdef Outcome outcome = Outcome.RUNNING
         with nogil:
             self.clock.start()
+            self.monitor.start(self.clock.due_ns)
+            self.unbroken = not self.clock.real_time
+            if self.clock.real_time:
+                self.guard.hold()
             while outcome == Outcome.RUNNING:
                 if ticks <= 0:
                     outcome = Outcome.FINISHED
-                elif shared_load(&self.interrupted):
+                elif shared_load(&self.interruption):
                     outcome = Outcome.INTERRUPTED
-                elif self.records is not None and self.records.is_full():
-                    usleep(500)  # simulated time can wait for the disk
+                elif self.records is not None and self.records.is_full() and (
+                    not self.clock.real_time
+                ):
+                    usleep(500)  # only simulated time can wait for the disk
                 else:
                     outcome = self.tick(task)
                     ticks -= 1
@@ -64,27 +91,84 @@ cdef class Loop:
     cdef Outcome tick(self, Task task) noexcept nogil:
         cdef Record record
         cdef Reading reading
-        cdef double wanted_rad[MAX_JOINTS]
-        cdef size_t joint_bytes = self.guard.joint_count * sizeof(double)
         memset(&record, 0, sizeof(record))
+        memset(&reading, 0, sizeof(reading))
         record.skipped_periods = self.clock.wait()
-        record.tick = self.ticks[0]
         record.due_ns, record.late_ns = self.clock.due_ns, self.clock.late_ns
-        cdef int64_t deadline_ns = record.due_ns + self.clock.period_ns, began_ns = monotonic_ns()
+        if record.skipped_periods:
+            self.pause()
 
-        self.arm.read(&reading, deadline_ns)
-        memcpy(record.joints_rad, reading.joints_rad, joint_bytes)
-        memcpy(record.goals_rad, &self.guard.goal_rad[0], joint_bytes)
-        task.choose(&record, record.goals_rad, True, wanted_rad)
-        record.events |= self.guard.advance(record.joints_rad, wanted_rad)
-        memcpy(record.goals_rad, &self.guard.goal_rad[0], joint_bytes)
-        self.arm.write(record.goals_rad, deadline_ns)
-        cdef Outcome outcome = task.learn(&record)
+        cdef int64_t began_ns = monotonic_ns()
+        cdef Reply reply = self.arm.read(&reading, began_ns + self.read_patience_ns)
+        record.bus_ns = monotonic_ns() - began_ns
+        memcpy(record.joints_rad, reading.joints_rad, sizeof(record.joints_rad))
+        memcpy(record.goals_rad, &self.guard.goal_rad[0], self.guard.joint_count * sizeof(double))
+        if reply != Reply.GOOD:
+            record.events |= Event.BAD_REPLY
+        cdef Outcome outcome = self.monitor.check(reply, &reading, record.due_ns)
 
-        self.ticks[0] += 1
-        record.compute_ns = monotonic_ns() - began_ns
-        if self.records is not None:
-            self.records.push(&record)
+        if self.emergency_stop is not None and self.emergency_stop.is_latched():
+            outcome = Outcome.EMERGENCY_STOP
+            record.events |= Event.TASK_PAUSED
+            if reply == Reply.GOOD:
+                self.guard.restart(record.joints_rad)
+                self.write(&record)
+        elif outcome != Outcome.RUNNING or reply != Reply.GOOD:
+            record.events |= Event.TASK_PAUSED
+            self.pause()
+        else:
+            outcome = self.move(task, &record)
+
+        record.compute_ns = monotonic_ns() - began_ns - record.bus_ns
+        if not task.is_transit:
+            self.keep(&record)
         if self.snapshot is not None and outcome != Outcome.DIVERGED:
             self.snapshot.serve()
         return outcome
+
+    cdef Outcome move(self, Task task, Record* record) noexcept nogil:
+        cdef double wanted_rad[MAX_JOINTS]
+        if self.monitor.detect_stall(record.joints_rad, record.due_ns):
+            record.events |= Event.STALL
+            self.pause()
+            self.after_back_off = task.after_stall()
+            if self.monitor.stalls_repeat():
+                self.after_back_off = Outcome.STALLED
+        if record.due_ns < self.monitor.backing_until_ns:
+            record.events |= Event.TASK_PAUSED
+            record.events |= self.guard.advance(record.joints_rad, self.monitor.back_off_rad)
+            self.write(record)
+            return Outcome.RUNNING
+        if self.after_back_off != Outcome.RUNNING:
+            record.events |= Event.TASK_PAUSED
+            return self.after_back_off
+
+        if not self.unbroken:
+            record.events |= Event.AFTER_BREAK
+        task.choose(record, record.goals_rad, self.unbroken, wanted_rad)
+        record.events |= self.guard.advance(record.joints_rad, wanted_rad)
+        self.unbroken = self.write(record)
+        return task.learn(record)
+
+    cdef void pause(self) noexcept nogil:
+        """The arm gets no step for a period, so it stops and must speed up again from rest."""
+        self.guard.hold()
+        self.unbroken = False
+
+    cdef bint write(self, Record* record) noexcept nogil:
+        memcpy(record.goals_rad, &self.guard.goal_rad[0], self.guard.joint_count * sizeof(double))
+        cdef int64_t began_ns = monotonic_ns()
+        cdef bint sent = self.arm.write(record.goals_rad, record.due_ns + self.clock.period_ns)
+        record.bus_ns += monotonic_ns() - began_ns
+        return sent
+
+    cdef void keep(self, Record* record) noexcept nogil:
+        cdef Timing* timing = &self.timing
+        timing.overruns += record.skipped_periods != 0
+        timing.worst_late_ns = max(timing.worst_late_ns, record.late_ns)
+        timing.worst_bus_ns = max(timing.worst_bus_ns, record.bus_ns)
+        timing.worst_compute_ns = max(timing.worst_compute_ns, record.compute_ns)
+        record.tick = self.ticks[0]
+        self.ticks[0] += 1
+        if self.records is not None:
+            self.records.push(record)

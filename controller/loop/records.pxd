@@ -3,6 +3,14 @@ from libc.stdint cimport int64_t, uint32_t
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 
 
+# Bits of Record.events. The lower ones are the guard's.
+cpdef enum Event:
+    BAD_REPLY = 64
+    STALL = 128
+    TASK_PAUSED = 256
+    AFTER_BREAK = 512  # nothing is learned from the move that led to this tick
+
+
 cdef struct Record:
     int64_t tick
     int64_t due_ns, late_ns, bus_ns, compute_ns

@@ -25,7 +25,8 @@ def record_dtype(joint_count):
 cdef class RecordRing:
     def __init__(self, joint_count):
         self.dtype = record_dtype(joint_count)
-        self.slots = self.rows = np.zeros(CAPACITY, record_dtype(MAX_JOINTS))
+        self.slots = self.rows = np.empty(CAPACITY, record_dtype(MAX_JOINTS))
+        self.rows.fill(0)  # takes the page faults now, not in a tick
 
     cdef bint is_full(self) noexcept nogil:
         return self.pushed - shared_load(&self.drained) == CAPACITY

@@ -15,6 +15,9 @@ cdef class Snapshot:
             part: {name: array.copy() for name, array in arrays.items()}
             for part, arrays in live_parts.items()
         }
+        for arrays in live_parts.values():
+            for array in arrays.values():
+                array[...] = array.copy()  # takes the page faults now, not in a tick
         self.copies = np.array(
             [
                 (self.parts[part][name].ctypes.data, array.ctypes.data, array.nbytes)

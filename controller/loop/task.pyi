@@ -5,5 +5,16 @@ class Outcome(IntEnum):
     FINISHED = 1
     INTERRUPTED = 2
     DIVERGED = 3
+    EMERGENCY_STOP = 4
+    BUS_SILENT = 5
+    BAD_POSITION = 6
+    PORT_LOST = 7
+    SERVO_FAULT = 8
+    LOW_VOLTAGE = 9
+    STALLED = 10
+    BLOCKED = 11
+    WARM = 12
+    OVERHEATED = 13
 
-class Task: ...
+class Task:
+    def start_afresh(self) -> None: ...

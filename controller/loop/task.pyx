@@ -13,3 +13,9 @@ cdef class Task:
 
     cdef Outcome learn(self, Record* record) noexcept nogil:
         return RUNNING
+
+    cdef Outcome after_stall(self) noexcept nogil:
+        return RUNNING
+
+    def start_afresh(self):
+        """The arm has been taken elsewhere since the last tick."""

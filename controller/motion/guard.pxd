@@ -1,3 +1,5 @@
+from libc.math cimport ceil, sqrt
+
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS, Chain
 from gibbsarm.controller.motion.clearance cimport Clearance
 
@@ -8,11 +10,21 @@ cpdef enum Restraint:
     LEAD = 32
 
 
+cdef inline double stoppable_step_rad(double room_rad, double change_rad) noexcept nogil:
+    """The longest step after which braking by change_rad a tick still ends within room_rad."""
+    if room_rad <= change_rad:
+        return max(room_rad, 0.0)
+    cdef double ticks = ceil((sqrt(1.0 + 8.0 * room_rad / change_rad) - 1.0) / 2.0)
+    return room_rad / ticks + change_rad * (ticks - 1.0) / 2.0
+
+
 cdef class Guard:
+    cdef readonly object model
     cdef readonly Chain chain
     cdef readonly Clearance clearance
     cdef readonly int joint_count
-    cdef readonly double max_step_rad
+    cdef readonly double max_step_rad, slow_step_rad
+    cdef bint retracing
     cdef double max_step_change_rad, max_lead_rad
     cdef double lower_rad[MAX_JOINTS]
     cdef double upper_rad[MAX_JOINTS]

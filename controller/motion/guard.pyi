@@ -17,9 +17,12 @@ class Guard:
     chain: Chain
     clearance: Clearance
     joint_count: int
+    model: ArmModel
     max_step_rad: float
+    slow_step_rad: float
     state: Arrays
     def __init__(self, model: ArmModel, limits: MotionLimits, rate_hz: float) -> None: ...
+    def allow_retrace(self, path_rad: ArrayLike | None) -> None: ...
     def start_at(self, measured_rad: ArrayLike) -> None: ...
     def next_goal(
         self, measured_rad: ArrayLike, wanted_rad: ArrayLike

@@ -1,22 +1,14 @@
 """The guard turns any request into the next safe goal. No goal reaches an arm around it."""
 
-from libc.math cimport ceil, isfinite, sqrt
+from libc.math cimport isfinite
 
 from gibbsarm.controller.motion.clearance cimport Sweep
 from gibbsarm.controller.numerics cimport clamp
 
 import numpy as np
 
-# The share of full speed at which a joint outside its limits may come back.
-cdef double RETURN_SPEED = 0.25
-
-
-cdef inline double stoppable_step_rad(double room_rad, double change_rad) noexcept nogil:
-    """The longest step after which braking by change_rad a tick still ends within room_rad."""
-    if room_rad <= change_rad:
-        return max(room_rad, 0.0)
-    cdef double ticks = ceil((sqrt(1.0 + 8.0 * room_rad / change_rad) - 1.0) / 2.0)
-    return room_rad / ticks + change_rad * (ticks - 1.0) / 2.0
+# The share of full speed allowed outside the limits, and on the way back to rest.
+cdef double SLOW_SPEED = 0.25
 
 
 cdef class Guard:
@@ -26,11 +18,13 @@ cdef class Guard:
         self.chain = Chain(model)
         self.clearance = Clearance(self.chain, limits)
         self.joint_count = self.chain.joint_count
-        self.max_step_rad = limits.speed_rad_s / rate_hz
+        rated_rad_s = min([joint.speed_rad_s for joint in model.joints])
+        self.max_step_rad = min(limits.speed_rad_s, rated_rad_s) / rate_hz
+        self.slow_step_rad = self.max_step_rad * SLOW_SPEED
         self.max_step_change_rad = limits.acceleration_rad_s2 / (rate_hz * rate_hz)
         self.max_lead_rad = limits.lead_rad
-        self.chain.copy_angles(model.lower_rad, self.lower_rad)
-        self.chain.copy_angles(model.upper_rad, self.upper_rad)
+        self.model = model
+        self.allow_retrace(None)
         self.state = {name: np.zeros(self.joint_count) for name in ("goal_rad", "step_rad")}
         self.goal_rad = self.state["goal_rad"]
         self.step_rad = self.state["step_rad"]
@@ -58,7 +52,8 @@ cdef class Guard:
             self.step_rad[joint] = self.allowed_step_rad(
                 joint, measured_rad[joint], wanted_rad[joint], &restraints
             )
-        restraints |= self.stop_closing_joints(measured_rad)
+        if not self.retracing:
+            restraints |= self.stop_closing_joints(measured_rad)
         for joint in range(self.joint_count):
             self.goal_rad[joint] += self.step_rad[joint]
         return restraints
@@ -70,8 +65,9 @@ cdef class Guard:
             return 0.0
         cdef double goal = self.goal_rad[joint], change = self.max_step_change_rad
         cdef double fastest = self.max_step_rad
-        if not self.lower_rad[joint] - 1e-9 <= goal <= self.upper_rad[joint] + 1e-9:
-            fastest *= RETURN_SPEED
+        cdef bint inside = self.lower_rad[joint] - 1e-9 <= goal <= self.upper_rad[joint] + 1e-9
+        if self.retracing or not inside:
+            fastest = self.slow_step_rad
         cdef double least = self.step_rad[joint] - change, most = self.step_rad[joint] + change
 
         cdef double asked = wanted_rad - goal
@@ -116,6 +112,19 @@ cdef class Guard:
                 if closing >> joint & 1:
                     self.step_rad[joint] = 0.0
         return obstacles
+
+    def allow_retrace(self, path_rad):
+        """Let the arm go slowly down a path that it has been cleared to come up; None ends that.
+
+        A resting arm lies against its stops, the table or itself, so the limits widen to hold
+        the path and clearance is waived.
+        """
+        self.retracing = path_rad is not None
+        poses_rad = [self.model.lower_rad, self.model.upper_rad]
+        if self.retracing:
+            poses_rad += list(path_rad)
+        self.chain.copy_angles(np.min(poses_rad, axis=0), self.lower_rad)
+        self.chain.copy_angles(np.max(poses_rad, axis=0), self.upper_rad)
 
     def start_at(self, measured_rad):
         cdef double measured[MAX_JOINTS]

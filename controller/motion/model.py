@@ -22,6 +22,7 @@ class Joint:
     axis: Triple | None = None
     lower_rad: float = 0.0
     upper_rad: float = 0.0
+    speed_rad_s: float = math.inf
 
     def __post_init__(self) -> None:
         where = f"joint {self.name!r}"
@@ -31,6 +32,7 @@ class Joint:
             return
         if math.hypot(*checks.numbers(f"the axis of {where}", self.axis, 3, -1e3, 1e3)) < 1e-6:
             raise BadInputError(f"the axis of {where} is zero")
+        checks.number(f"the velocity limit of {where}", self.speed_rad_s, 0.01, math.inf)
         limits = (self.lower_rad, self.upper_rad)
         checks.numbers(f"the limits of {where} (radians)", limits, 2, -13, 13)
         if self.lower_rad >= self.upper_rad:
@@ -84,6 +86,7 @@ class MotionLimits:
     speed_rad_s: float = bounded(1.5, 0.01, 10)
     acceleration_rad_s2: float = bounded(20.0, 0.1, 1000)
     lead_rad: float = bounded(0.12, 0.02, 0.3)
+    torque_share: float = bounded(0.7, 0.05, 1)
     link_radius_m: float = bounded(0.025, 0.001, 0.5)
     table_z_m: float = bounded(0.0, -100, 100)
     keep_out: tuple[tuple[float, ...], ...] = ()

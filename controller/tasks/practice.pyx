@@ -44,7 +44,8 @@ PROGRESS = np.dtype([
 cdef double LEAST_MOVE = 0.1
 # Progress is measured in this share of near_m, which makes a good step worth about 1.
 cdef double REWARD_UNIT = 0.375
-cdef int PATIENCE_DECISIONS = 80
+# Time for one goal, under the default limits.
+PATIENCE_SECONDS = 4.0
 
 
 @cython.final
@@ -54,7 +55,7 @@ cdef class Practice(Reaching):
     cdef Progress* progress
     cdef double[:, ::1] latest_move
     cdef double[:, :, ::1] moves
-    cdef int hindsight_updates
+    cdef int hindsight_updates, patience_decisions
     cdef bint has_lesson
     cdef Vec lesson_target_m
     cdef readonly dict state
@@ -62,6 +63,9 @@ cdef class Practice(Reaching):
     def __init__(self, controller, model, guard, settings, rate_hz, targets_m):
         super().__init__(controller, model, guard, settings, rate_hz, targets_m)
         self.hindsight_updates = settings.hindsight_updates
+        self.patience_decisions = round(
+            PATIENCE_SECONDS * self.slowness * rate_hz / self.ticks_per_decision
+        )
         move_shape = (2, self.joint_count + DIRECTIONS)
         state = self.state = {"progress": np.zeros(1, PROGRESS)}
         self.latest_move = state["latest_move"] = np.zeros(move_shape)
@@ -82,7 +86,7 @@ cdef class Practice(Reaching):
             progress.decisions_on_target += 1
             if (
                 record.error_m < self.tolerance_m
-                or progress.decisions_on_target > PATIENCE_DECISIONS
+                or progress.decisions_on_target > self.patience_decisions
             ):
                 progress.target += 1
                 progress.decisions_on_target = 0
@@ -117,6 +121,17 @@ cdef class Practice(Reaching):
             self.teach(old, self.made_up_target(old), False)
         record.reward = self.teach(move, self.lesson_target_m, True)
         return Outcome.DIVERGED if self.learner.progress.diverged else Outcome.RUNNING
+
+    cdef Outcome after_stall(self) noexcept nogil:
+        """Give up on the target, rather than press on whatever is in the way again."""
+        self.progress.decisions_on_target = self.patience_decisions
+        self.progress.ticks_since_decision = 0
+        self.progress.move_is_whole = False
+        return Outcome.RUNNING
+
+    def start_afresh(self):
+        self.progress.ticks_since_decision = 0
+        self.progress.move_is_whole = False
 
     cdef double move_size(self, const double* move) noexcept nogil:
         """The largest joint step, as a share of a full one."""

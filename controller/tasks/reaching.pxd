@@ -20,6 +20,7 @@ cdef class Reaching(Task):
     cdef int joint_count
     cdef int ticks_per_decision
     cdef double tick_step_rad, decision_step_rad
+    cdef double slowness  # how many times longer a move takes than under the default limits
     cdef double near_m, centring, tolerance_m
     cdef const double[:, ::1] targets_m
 

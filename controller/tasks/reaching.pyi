@@ -8,6 +8,7 @@ from gibbsarm.controller.motion.model import ArmModel
 from gibbsarm.controller.tasks.settings import ReachSettings
 
 class Reaching(Task):
+    goals_m: NDArray[np.float64]
     def __init__(
         self,
         controller: Controller,

@@ -4,12 +4,19 @@ The task is scale-free. The state holds the direction to the target but not the 
 steps shrink as the tip closes in, so what is learned far away also serves for the last millimetre.
 """
 
+from libc.math cimport sqrt
+
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 from gibbsarm.controller.motion.geometry cimport length, minus
 from gibbsarm.controller.motion.guard cimport Guard
 
 # Faster loops repeat each decision, so that a policy means the same at any rate.
 DECISIONS_PER_SECOND = 20.0
+# The step of one decision under the default limits, and the most it may be next to those on
+# acceleration and lead. The ratios sit just above the defaults', so as not to bind there.
+USUAL_STEP_RAD = 0.075
+STEP_PER_CHANGE = 1.51
+STEP_PER_LEAD = 0.63
 # Steps start to shrink about this many full steps from the target.
 NEAR_STEPS = 1.95
 
@@ -28,12 +35,23 @@ cdef class Reaching(Task):
             raise ValueError("the controller was not made for this arm")
         if targets_m.shape[1:] != (DIRECTIONS,) or not len(targets_m):
             raise ValueError("targets_m must hold at least one point")
-        self.ticks_per_decision = max(round(rate_hz / DECISIONS_PER_SECOND), 1)
-        self.tick_step_rad = guard.max_step_rad
-        self.decision_step_rad = guard.max_step_rad * self.ticks_per_decision
+        # The policy knows nothing of inertia or lead, so under tight limits it takes things slowly.
+        change_rad = guard.max_step_change_rad
+        step_rad = min(guard.max_step_rad, sqrt(STEP_PER_CHANGE * USUAL_STEP_RAD * change_rad))
+        lag_ticks = rate_hz / DECISIONS_PER_SECOND
+        ticks = max(lag_ticks, step_rad / (STEP_PER_CHANGE * change_rad))
+        self.ticks_per_decision = max(round(ticks), 1)
+        step_rad = min(step_rad, STEP_PER_LEAD * guard.max_lead_rad / max(lag_ticks, 1))
+        self.tick_step_rad = step_rad
+        self.decision_step_rad = step_rad * self.ticks_per_decision
+        self.slowness = max(USUAL_STEP_RAD * DECISIONS_PER_SECOND / (step_rad * rate_hz), 1.0)
         self.near_m = NEAR_STEPS * self.decision_step_rad * model.length_m
         self.centring, self.tolerance_m = settings.centring, settings.tolerance_m
         self.targets_m = targets_m
+
+    @property
+    def goals_m(self):
+        return self.targets_m.base
 
     cdef double step_scale(self, double distance_m) noexcept nogil:
         return min(distance_m / self.near_m + LEAST_STEP_SCALE, 1.0)

@@ -24,7 +24,7 @@ cdef class Tour(Reaching):
 
     def __init__(self, controller, model, guard, settings, rate_hz, targets_m):
         super().__init__(controller, model, guard, settings, rate_hz, targets_m)
-        self.ticks_per_target = max(round(settings.goal_seconds * rate_hz), 1)
+        self.ticks_per_target = max(round(settings.goal_seconds * self.slowness * rate_hz), 1)
         self.errors = np.zeros(len(targets_m))
         self.poses = np.zeros((len(targets_m), self.joint_count))
 
@@ -60,6 +60,13 @@ cdef class Tour(Reaching):
         self.visited += 1
         self.ticks_on_target = 0
         self.resting = False
+
+    cdef Outcome after_stall(self) noexcept nogil:
+        self.ticks_on_target = self.ticks_per_target
+        return Outcome.RUNNING
+
+    def start_afresh(self):
+        self.ticks_on_target = 0
 
     cdef double rest_distance_m(self) noexcept nogil:
         if self.resting:

@@ -10,7 +10,7 @@ from support.processes import running, wait_until
 
 from gibbsarm.controller import Controller
 from gibbsarm.controller.checkpoint import Checkpoint
-from gibbsarm.runs.records import load_records
+from gibbsarm.storage.records import load_records
 
 STORED_RUNS = Path(__file__).with_name("stored_runs")
 
@@ -18,7 +18,7 @@ STORED_RUNS = Path(__file__).with_name("stored_runs")
 @pytest.fixture(autouse=True)
 def no_picture(monkeypatch, request):
     if "picture" not in request.node.name:
-        monkeypatch.setattr("gibbsarm.runs.picture.draw_lesson", lambda *_: None)
+        monkeypatch.setattr("gibbsarm.storage.picture.draw_lesson", lambda *_: None)
 
 
 def files_here():
@@ -99,6 +99,36 @@ def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(gibbsarm):
     assert (result.code, result.json["stop_reason"]) == (3, "diverged")
     assert saved_tick("runs/1") < result.json["steps"]
     Controller.load("runs/1/checkpoint.gibbs").check_health()
+
+
+def test_a_new_keep_out_box_does_not_trap_the_resumed_arm(gibbsarm):
+    gibbsarm("learn", "--steps", 300, "--out", "run")
+    tip_m = load_records("run")["tip_m"][-1]
+    box = [[*(tip_m - 0.02).tolist(), *(tip_m + 0.02).tolist()]]
+    settings = Path("run/settings.toml")
+    settings.write_text(settings.read_text().replace("keep_out = []", f"keep_out = {box}"))
+    assert gibbsarm("learn", "--resume", "run", "--steps", 300).code == 0
+    tips_m = load_records("run")["tip_m"][300:]
+    assert np.linalg.norm(tips_m - tip_m, axis=1).min() > 0.04
+    assert np.ptp(tips_m, axis=0).min() > 0.05
+
+
+def test_resuming_refuses_an_arm_of_another_shape(gibbsarm):
+    gibbsarm("learn", "--arm", EXAMPLES / "desk3.urdf", "--steps", 5, "--out", "run")
+    Path("long.urdf").write_text(
+        (EXAMPLES / "desk3.urdf").read_text().replace("0 0 0.2", "0 0 0.3")
+    )
+    assert "arm must stay" in gibbsarm("learn", "--resume", "run", "--arm", "long.urdf").errors
+
+
+def test_a_failed_first_save_leaves_the_folder_free(gibbsarm, monkeypatch):
+    def disk_full(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoint, "write", disk_full)
+        assert "No space left" in gibbsarm("learn", "--steps", 5, "--out", "run").errors
+    assert gibbsarm("learn", "--steps", 5, "--out", "run").code == 0
 
 
 def test_a_run_keeps_its_own_copy_of_the_urdf(gibbsarm):

@@ -9,10 +9,11 @@ from support.processes import python, wait_until
 from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.chain import Chain
+from gibbsarm.controller.motion.model import MotionLimits
 from gibbsarm.controller.tasks.settings import reach_controller
-from gibbsarm.runs.lesson import Lesson
 from gibbsarm.settings import RunSettings
 from gibbsarm.simulation import UNTIL_DONE, simulated_loop, tour_task, unseen_goals
+from gibbsarm.storage.lesson import Lesson
 
 
 def practised(ticks, **changes):
@@ -34,11 +35,18 @@ def test_other_arms_learn_with_no_tuning(name):
     assert np.mean([lesson.score().success_rate for lesson in lessons]) >= 0.8
 
 
+@pytest.mark.parametrize(
+    "limits", [{"acceleration_rad_s2": 2}, {"speed_rad_s": 0.5}, {"lead_rad": 0.04}], ids=str
+)
+def test_cautious_limits_still_learn(limits):
+    assert practised(4800, limits=MotionLimits(**limits)).score().success_rate >= 0.8
+
+
 def test_the_arm_comes_to_rest_at_its_goals():
     lesson = practised(2400)
     loop = simulated_loop(lesson.settings)
     loop.records = RecordRing(5)
-    goals_m = unseen_goals(lesson.settings, 40, seed=0)
+    goals_m = unseen_goals(lesson.settings, loop.guard, 40, seed=0)
     tour = tour_task(lesson.settings, lesson.controller, loop.guard, goals_m)
     loop.run(tour, UNTIL_DONE)
     visits = loop.records.drain()[:-1].reshape(40, 100)
@@ -75,7 +83,8 @@ def test_ticks_never_call_the_allocator(tmp_path):
         controller = reach_controller(settings.model, settings.controller, 0)
         loop = simulated_loop(settings)
         loop.records, loop.snapshot = RecordRing(5), Snapshot({"all": controller.learner.state})
-        tour = tour_task(settings, controller, loop.guard, unseen_goals(settings, 50, 0))
+        goals_m = unseen_goals(settings, loop.guard, 50, 0)
+        tour = tour_task(settings, controller, loop.guard, goals_m)
         for task in practice_task(settings, controller, loop.guard), tour:
             call_alone = [calls_in(loop.run, task, 0) for _ in range(20)][-1]
             loop.snapshot.request()
@@ -94,6 +103,6 @@ def test_the_loop_runs_without_the_gil_and_loses_no_record():
     try:
         wait_until(lambda: ticks.extend(loop.records.drain()["tick"]) or len(ticks) > 20_000)
     finally:
-        loop.interrupt()
+        loop.interrupted = True
         runner.join()
     assert ticks == list(range(len(ticks)))

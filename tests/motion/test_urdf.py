@@ -4,6 +4,8 @@ import pytest
 from support.arms import ARMS, EXAMPLES
 
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.motion.guard import Guard
+from gibbsarm.controller.motion.model import MotionLimits
 from gibbsarm.sim.urdf import load_urdf
 
 DESK = (EXAMPLES / "desk3.urdf").read_text()
@@ -35,6 +37,12 @@ def test_side_branches_are_ignored(load):
         load(finger)
     assert load(finger, tip="tip") == ARMS["desk3"]
     assert load(with_joint("base", "marker", new_link=True)) == ARMS["desk3"]
+
+
+@pytest.mark.parametrize(("velocity", "speed"), [("0.5", 0.5), ("0", 1.5), ("9", 1.5)])
+def test_the_slowest_joints_velocity_limit_is_kept(load, velocity, speed):
+    model = load(DESK.replace('velocity="3"', f'velocity="{velocity}"', 1))
+    assert Guard(model, MotionLimits(), 20).max_step_rad == speed / 20
 
 
 def test_a_continuous_joint_gets_one_turn(load):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbsarm.controller import BadInputError
-from gibbsarm.runs.folder import RunFolder
+from gibbsarm.storage.folder import RunFolder
 
 FORMAT_VERSION = 1
 
@@ -17,7 +17,15 @@ Records = NDArray[np.void]
 
 
 def record_paths(folder: RunFolder) -> list[Path]:
-    return sorted(folder.records_path.glob("[0-9]*.ticks"), key=lambda path: int(path.stem))
+    """In order, less any that a crash left empty."""
+    paths = folder.records_path.glob("*.ticks")
+    written = (path for path in paths if path.stem.isdecimal() and path.stat().st_size)
+    return sorted(written, key=lambda path: int(path.stem))
+
+
+def start_path(record_path: Path) -> Path:
+    """The checkpoint from which a stretch of hardware practice can be recomputed."""
+    return record_path.with_suffix(".start")
 
 
 class RecordFile:
@@ -28,7 +36,7 @@ class RecordFile:
         folder.records_path.mkdir(exist_ok=True)
         self.path = folder.records_path / f"{number:04}.ticks"
         header = json.dumps({"format": FORMAT_VERSION, "columns": dtype.descr, **about}) + "\n"
-        self._file = self.path.open("xb", buffering=0)
+        self._file = self.path.open("wb", buffering=0)
         self._good_bytes = 0
         self._write(header.encode())
 
@@ -69,11 +77,9 @@ def record_stretches(folder: RunFolder) -> list[Records]:
     """Each file's rows, less those that were run again after a crash."""
     stretches: list[Records] = []
     for path in record_paths(folder):
-        if path.stat().st_size:
-            header, rows = read_record_file(path)
-            again = header["first_tick"]
-            stretches = [old[: np.searchsorted(old["tick"], again)] for old in stretches]
-            stretches.append(rows)
+        header, rows = read_record_file(path)
+        again = header["first_tick"]
+        stretches = [*(old[: np.searchsorted(old["tick"], again)] for old in stretches), rows]
     return stretches
 
 

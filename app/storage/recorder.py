@@ -9,8 +9,8 @@ from gibbsarm.controller.checkpoint import Arrays, Checkpoint
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.loop.snapshot import Snapshot
-from gibbsarm.runs.folder import RunFolder
-from gibbsarm.runs.records import RecordFile
+from gibbsarm.storage.folder import RunFolder
+from gibbsarm.storage.records import RecordFile, start_path
 
 DRAIN_SECONDS = 0.05
 
@@ -28,7 +28,7 @@ class Recorder(threading.Thread):
         about: dict[str, Any],
     ) -> None:
         super().__init__(name="recorder", daemon=True)
-        self._folder, self._checkpoint_seconds = folder, checkpoint_seconds
+        self.folder, self._checkpoint_seconds = folder, checkpoint_seconds
         self._ring = loop.records = RecordRing(loop.guard.joint_count)
         self._snapshot = loop.snapshot = Snapshot(parts)
         self._checkpoint = Checkpoint(fixed.description, dict(fixed.arrays))
@@ -39,6 +39,8 @@ class Recorder(threading.Thread):
         self.disk_error: OSError | None = None
         self.save_to(folder.checkpoint_path)
         self._file = RecordFile(folder, self._ring.dtype, {"first_tick": loop.tick_count, **about})
+        if loop.clock.real_time:
+            self.save_to(start_path(self._file.path))
 
     @property
     def dropped_records(self) -> int:
@@ -58,11 +60,12 @@ class Recorder(threading.Thread):
             if ready:
                 try:
                     self._file.sync()
-                    self._checkpoint.write(self._folder.checkpoint_path)
+                    self._checkpoint.write(self.folder.checkpoint_path)
                 except OSError as error:
                     self.disk_error = error
                 requested, save_due = False, time.monotonic() + self._checkpoint_seconds
-            elif not requested and time.monotonic() >= save_due:
+            elif not requested and (self._snapshot.is_urgent or time.monotonic() >= save_due):
+                self._snapshot.is_urgent = False
                 self._snapshot.request()
                 requested = True
 
@@ -73,7 +76,7 @@ class Recorder(threading.Thread):
         try:
             self._drain()
             if save:
-                self.save_to(self._folder.checkpoint_path)
+                self.save_to(self.folder.checkpoint_path)
             self._file.sync()
         finally:
             self._file.close()

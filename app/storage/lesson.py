@@ -3,11 +3,11 @@
 from gibbsarm.controller import Controller
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.loop.loop import Loop
-from gibbsarm.runs.folder import RunFolder
-from gibbsarm.runs.recorder import Recorder
 from gibbsarm.settings import RunSettings
 from gibbsarm.sim.arm import SimulatedArm
 from gibbsarm.simulation import Score, practice_task, score_in_simulation
+from gibbsarm.storage.folder import RunFolder
+from gibbsarm.storage.recorder import Recorder
 
 # The learning curve gets a point after this much practice, and then at every doubling.
 FIRST_SCORE_SECONDS = 1.25
@@ -23,10 +23,10 @@ class Lesson:
             "learner": controller.learner.state,
             "practice": self.task.state,
             "loop": loop.state,
-            "guard": loop.guard.state,
         }
+        self.on_hardware = loop.clock.real_time
         if isinstance(loop.arm, SimulatedArm):
-            self.parts["simulated arm"] = loop.arm.state
+            self.parts |= {"guard": loop.guard.state, "simulated arm": loop.arm.state}
 
     @property
     def ticks_left(self) -> int:
@@ -34,6 +34,8 @@ class Lesson:
 
     @property
     def ticks_to_next_score(self) -> int:
+        if self.on_hardware:
+            return self.ticks_left  # a real arm does not pause to be scored
         tick = round(FIRST_SCORE_SECONDS * self.settings.rate_hz)
         while tick <= self.loop.tick_count:
             tick *= 2
@@ -48,8 +50,14 @@ class Lesson:
 
     def resume(self, checkpoint: Checkpoint, finish_first: bool) -> None:
         """Carry on for `settings.steps` more ticks, or finish an interrupted stretch."""
+        # The simulated arm starts from home again if a new obstacle stands where it stopped.
+        pose_rad = None if self.on_hardware else checkpoint.arrays.get("simulated arm/links_rad")
+        same_arm = pose_rad is not None and self.loop.guard.clearance.gap_m(pose_rad) >= 0
         for part, arrays in self.parts.items():
-            checkpoint.restore(part, arrays)
+            if same_arm or part not in ("guard", "simulated arm"):
+                checkpoint.restore(part, arrays)
+        if not same_arm:
+            self.task.start_afresh()
         self.last_tick = checkpoint.description["last_tick"]
         self.curve[:] = checkpoint.description["curve"]
         if not (finish_first and self.ticks_left > 0):
@@ -58,6 +66,12 @@ class Lesson:
     def recorder(self, folder: RunFolder) -> Recorder:
         fixed = self.controller.checkpoint()
         fixed.description |= {"last_tick": self.last_tick, "curve": self.curve}
-        about = {"settings": self.settings.to_toml()}
+        if self.on_hardware:
+            fixed.add("goals", {"points_m": self.task.goals_m})
+        about = {
+            "settings": self.settings.to_toml(),
+            "hardware": self.on_hardware,
+            "weights_sha256": self.controller.weights_sha256,
+        }
         interval_s = self.settings.checkpoint_seconds
         return Recorder(folder, self.loop, fixed, self.parts, interval_s, about)

@@ -6,7 +6,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -38,18 +38,31 @@ class RunFolder:
             )
         return cls(path)
 
-    def create(self, settings: RunSettings) -> None:
+    @contextmanager
+    def emptied_on_error(self) -> Iterator[None]:
+        """For setting up a new folder, so that a failure leaves no half-made run in the way."""
         self.path.mkdir(parents=True, exist_ok=True)
         self.records_path.mkdir()  # fails if another run got here first
+        try:
+            yield
+        except OSError:
+            shutil.rmtree(self.records_path)
+            for path in filter(Path.is_file, list(self.path.iterdir())):
+                path.unlink()
+            raise
+
+    def create(self, settings: RunSettings) -> None:
         if settings.arm not in BUILT_IN_ARMS:
             write_atomically(self.path / "arm.urdf", [Path(settings.arm).read_bytes()])
             settings = dataclasses.replace(settings, arm="arm.urdf")
         write_atomically(self.settings_path, [settings.to_toml().encode()])
 
     def copy_from(self, other: "RunFolder") -> None:
-        if self.path.resolve().is_relative_to(other.path.resolve()):
-            raise BadInputError(f"{self.path} is inside the run that it would copy")
-        shutil.copytree(other.path, self.path, dirs_exist_ok=True)
+        # Contents only: a copy of a read-only run must be writable.
+        for source in filter(Path.is_file, sorted(other.path.rglob("*"))):
+            copy = self.path / source.relative_to(other.path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
 
     def load(self, **options: object) -> tuple[RunSettings, Controller, Checkpoint]:
         """The settings as the folder has them now, with options on top, and what was learned."""
@@ -59,10 +72,11 @@ class RunFolder:
         settings = load_settings(self.settings_path, **options)
         checkpoint = Checkpoint.read(self.checkpoint_path)
         controller = Controller.from_checkpoint(checkpoint)
-        joints = len(settings.model.joints)
+        joints, own = len(settings.model.joints), load_settings(self.settings_path)
         for name, now, then in (
             ("seed", settings.seed, controller.seed),
             ("[controller] settings", settings.controller, controller.settings),
+            ("arm", settings.model, own.model),
             ("arm", settings.model.lower_rad, controller.state_low[:joints].tolist()),
             ("arm", settings.model.upper_rad, controller.state_high[:-3].tolist()),
         ):
@@ -82,7 +96,8 @@ class RunFolder:
             except BlockingIOError:
                 raise BadInputError(f"another gibbsarm is learning in {self.path}") from None
             for leftover in self.path.glob(UNFINISHED):
-                leftover.unlink()
+                with suppress(PermissionError):
+                    leftover.unlink()
             yield
         finally:
             os.close(descriptor)

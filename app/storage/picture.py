@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from gibbsarm.controller import Controller
 from gibbsarm.controller.loop.records import RecordRing
-from gibbsarm.runs.lesson import Lesson
 from gibbsarm.settings import RunSettings
 from gibbsarm.simulation import simulated_loop, tour_task, unseen_goals
+from gibbsarm.storage.lesson import Lesson
 
 SHOWN_GOALS = 5
 INK, FAINT, ACCENT = "#1f4e79", "#b8c7d6", "#d9541e"
@@ -38,7 +38,7 @@ def _draw_curve(axes: Axes, lesson: Lesson) -> None:
 def _draw_arm(figure: Figure, settings: RunSettings, controller: Controller) -> None:
     loop = simulated_loop(settings)
     ring = loop.records = RecordRing(loop.guard.joint_count)
-    goals_m = unseen_goals(settings, SHOWN_GOALS, settings.seed)
+    goals_m = unseen_goals(settings, loop.guard, SHOWN_GOALS, settings.seed)
     tour, path_m = tour_task(settings, controller, loop.guard, goals_m), []
     while tour.visited < SHOWN_GOALS:
         loop.run(tour, 1000)

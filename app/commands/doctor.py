@@ -1,0 +1,131 @@
+"""`gibbsarm doctor`."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import click
+from serial import Serial
+from serial.tools.list_ports import comports
+
+from gibbsarm.commands.output import Exit, Output, json_option
+from gibbsarm.commands.wiring import Wiring, arm_options, wiring_options
+from gibbsarm.controller.errors import HardwareError
+from gibbsarm.controller.loop.realtime import PRIORITY, go_real_time
+from gibbsarm.firmware_bridge.checkup import Checkup, RoundTrip, check_servos
+from gibbsarm.firmware_bridge.connection import Connection
+from gibbsarm.firmware_bridge.port import latency_advice
+from gibbsarm.firmware_bridge.scan import ALL_IDS, USUAL_IDS, scan
+from gibbsarm.firmware_bridge.servos.family import Inspection
+from gibbsarm.rigs.hardware import HardwareRig
+from gibbsarm.settings import RunSettings, load_settings
+
+SERVO_KEYS = ("id", "model", "firmware", "position_tick", "voltage_v", "temperature_c", "torque_on")
+
+
+@click.command()
+@wiring_options
+@arm_options
+@click.option("--rate", "rate_hz", type=float, metavar="HZ", help="The rate to check for (20).")
+@click.option("--all-ids", is_flag=True, help="If servos are missing, scan every ID: slow.")
+@json_option
+@click.pass_obj
+def doctor(output: Output, /, wiring: Wiring, all_ids: bool, **options: Any) -> int:
+    """Check ports, servos, calibration and timing. It only reads."""
+    settings, report = load_settings(None, **options), Checkup()
+    ports = {port.device: port.description for port in comports()}
+    output.result["ports"] = list(ports)
+    for device, description in ports.items():
+        output.say(f"Port {device}: {description}")
+    if wiring != Wiring():
+        try:
+            _examine(output, wiring, settings, report, all_ids)
+        except HardwareError as error:
+            report.problems += str(error).splitlines()
+    elif ports:
+        report.notes.append("add --port DEVICE to check the servos on it")
+    else:
+        report.problems.append("there is no serial port: plug in the servos' USB adapter")
+
+    with ThreadPoolExecutor(1) as throwaway_thread:
+        refused = throwaway_thread.submit(go_real_time).result()
+    if refused:
+        report.notes.append(
+            f"no {' or '.join(refused)}, so ticks may be late: put `YOUR_USER - rtprio {PRIORITY}` "
+            "and `YOUR_USER - memlock unlimited` in /etc/security/limits.conf, and log in again"
+        )
+    output.result |= {"real_time": not refused, "problems": report.problems, "notes": report.notes}
+    for label, findings in (("Note", report.notes), ("Problem", report.problems)):
+        for finding in findings:
+            output.say(f"{label}: {finding}")
+    if not report.problems:
+        output.say("No problems found.")
+    return Exit.FAULT if report.problems else Exit.DONE
+
+
+def _examine(
+    output: Output, wiring: Wiring, settings: RunSettings, report: Checkup, all_ids: bool
+) -> None:
+    calibration = wiring.load_for(settings.model)
+    family, baud, ids = wiring.expected_servos(settings.model)
+    ids = calibration.ids if calibration else ids
+    with wiring.open_bus(family, baud, read_only=True) as bus:
+        checkup = check_servos(bus, ids, calibration)
+        report.problems += checkup.problems
+        report.notes += checkup.notes
+        if latency := latency_advice(str(wiring.port), may_set=False):
+            report.notes.append(latency)
+        output.result |= {"bus": family, "baud": baud, "echo": bus.wire.echoes}
+        _list_servos(output, checkup.servos)
+        if len(checkup.servos) < len(ids):
+            output.warn("Scanning for the missing servos...")
+            report.problems.append(_scan(output, bus.port, all_ids))
+            return
+
+        round_trip = RoundTrip.measure(bus, ids, len(settings.model.joints))
+        output.result["round_trip_ms"] = took_ms = (round_trip.read_s + round_trip.write_s) * 1000
+        output.say(
+            f"Bus: {family} at {baud:,} baud, {'with' if bus.wire.echoes else 'no'} echo. A read "
+            f"and a write take {took_ms:.1f} ms, which allows {int(round_trip.highest_rate_hz)} Hz."
+        )
+        if problem := round_trip.problem_at(settings.rate_hz):
+            report.problems.append(problem)
+        if calibration is None:
+            report.notes.append("add --calibration FILE or --lerobot-id NAME to check that too")
+        elif not checkup.problems:
+            connection = Connection(bus, calibration, len(settings.model.joints))
+            _show_pose(output, HardwareRig(settings, connection))
+
+
+def _list_servos(output: Output, servos: list[Inspection]) -> None:
+    output.result["servos"] = [{key: getattr(s, key) for key in SERVO_KEYS} for s in servos]
+    for servo in servos:
+        output.say(
+            f"Servo {servo.id:3}: {servo.model}, firmware {servo.firmware}, "
+            f"at {servo.position_tick:4}, {servo.voltage_v:.1f} V, {servo.temperature_c} °C, "
+            f"torque {'on' if servo.torque_on else 'off'}"
+        )
+
+
+def _scan(output: Output, port: Serial, all_ids: bool) -> str:
+    found = scan(port, ALL_IDS if all_ids else USUAL_IDS)
+    output.result["scan"] = [answer._asdict() for answer in found]
+    if not found:
+        wider = "" if all_ids else "; --all-ids scans beyond ID 20"
+        return f"nothing answers at any baud rate: check the power and the adapter's jumpers{wider}"
+    answers = (f"IDs {a.ids} with --bus {a.bus} --baud {a.baud}" for a in found)
+    return f"the scan found {'; '.join(answers)}: use those, or set the servos to match"
+
+
+def _show_pose(output: Output, rig: HardwareRig) -> None:
+    pose_rad = rig.connection.pose_rad
+    tip_m = rig.loop.guard.chain.tip_m(pose_rad)
+    output.result |= {"joints": pose_rad.tolist(), "tip_m": tip_m.tolist()}
+    angles = zip(rig.model.joints, pose_rad, strict=True)
+    output.say(
+        "The calibration matches. Joints: "
+        + ", ".join(f"{joint.name} {math.degrees(angle):+.0f}°" for joint, angle in angles)
+        + "\nThat puts the tip at x {:.3f}, y {:.3f}, z {:.3f} m: compare it with the arm.".format(
+            *tip_m
+        )
+    )

@@ -1,0 +1,80 @@
+"""`gibbsarm teach`."""
+
+import dataclasses
+import os
+import select
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gibbsarm.commands.output import Exit, Output, json_option
+from gibbsarm.commands.wiring import Wiring, arm_options, wiring_options
+from gibbsarm.controller import BadInputError
+from gibbsarm.controller.files import write_atomically
+from gibbsarm.firmware_bridge.calibration_files import arm_file_text
+from gibbsarm.firmware_bridge.kits import kit_for
+from gibbsarm.firmware_bridge.teaching import Teaching
+from gibbsarm.settings import load_settings
+
+SAMPLE_SECONDS = 0.02
+
+
+@click.command()
+@wiring_options
+@arm_options
+@click.option("--ids", metavar="1,2,...", help="Servo IDs from base to tip, then any gripper's.")
+@click.option("--out", type=Path, default="arm.toml", metavar="FILE", help="Default arm.toml.")
+@json_option
+@click.pass_obj
+def teach(output: Output, /, wiring: Wiring, ids: str | None, out: Path, **options: Any) -> int:
+    """Record directions, limits, the table and a rest pose, by hand.
+
+    Given a calibration, it records only the table and the rest pose.
+    """
+    if out.exists() or out.suffix != ".toml" or not os.access(out.parent, os.W_OK):
+        raise BadInputError(f"--out must be a new .toml file in a writable folder, not {out}")
+    model = load_settings(None, **options).model
+    calibration = wiring.load_for(model)
+    family, baud, _ = wiring.expected_servos(model)
+    if calibration:
+        servo_ids = {servo.name: servo.id for servo in calibration.servos}
+    else:
+        servo_ids = _named_ids(ids, [j.name for j in model.joints]) or kit_for(model).servo_ids
+
+    def until_enter(instruction: str) -> Iterator[None]:
+        output.warn(f"{instruction} Then press Enter.")
+        while True:
+            yield
+            if select.select([sys.stdin], [], [], SAMPLE_SECONDS)[0]:
+                key = os.read(sys.stdin.fileno(), 1)
+                if not key:
+                    raise BadInputError("the input ended, so nothing was saved")
+                if key == b"\n":
+                    yield
+                    return
+
+    with wiring.open_bus(family, baud, read_only=True) as bus:
+        teaching = Teaching(bus, model, servo_ids, until_enter, calibration)
+        taught = teaching.table_and_rest(calibration or teaching.joints())
+    taught = dataclasses.replace(taught, arm=model.name, bus=family, baud=baud)
+    write_atomically(out, [arm_file_text(taught).encode()])
+    output.result["calibration"] = str(out)
+    output.say(f"Saved. Use it with --calibration {out}")
+    return Exit.DONE
+
+
+def _named_ids(text: str | None, joint_names: list[str]) -> dict[str, int]:
+    if text is None:
+        return {}
+    ids = [int(part) if part.strip().isdecimal() else -1 for part in text.split(",")]
+    if not (
+        len(joint_names) <= len(set(ids)) == len(ids) <= 16 and 0 <= min(ids) <= max(ids) < 253
+    ):
+        raise BadInputError(
+            f"--ids needs {len(joint_names)} to 16 different numbers from 0 to 252, not {text!r}"
+        )
+    held = [f"held_{servo_id}" for servo_id in ids[len(joint_names) :]]
+    return dict(zip(joint_names + held, ids, strict=True))

@@ -1,0 +1,173 @@
+"""The options that put a command on hardware, and the rig that they lead to."""
+
+import dataclasses
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gibbsarm.commands.output import Exit, Output
+from gibbsarm.controller import BadInputError
+from gibbsarm.controller.errors import HardwareError
+from gibbsarm.controller.loop.task import Outcome
+from gibbsarm.controller.motion.model import ArmModel
+from gibbsarm.firmware_bridge.bus import Bus
+from gibbsarm.firmware_bridge.calibration import Calibration
+from gibbsarm.firmware_bridge.calibration_files import find_lerobot_file, load_calibration
+from gibbsarm.firmware_bridge.checkup import RoundTrip
+from gibbsarm.firmware_bridge.connection import Connection
+from gibbsarm.firmware_bridge.kits import kit_for
+from gibbsarm.firmware_bridge.port import latency_advice, open_port
+from gibbsarm.firmware_bridge.servos import FAMILIES
+from gibbsarm.rigs.hardware import HardwareRig
+from gibbsarm.rigs.rig import Rig
+from gibbsarm.settings import RunSettings
+from gibbsarm.sim.arm import SERVO_KINDS
+from gibbsarm.simulation import simulated_loop
+from gibbsarm.supervisor import Supervisor
+
+Command = Callable[..., int]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    port: str | None = None
+    calibration: Path | None = None
+    lerobot_id: str | None = None
+    bus: str | None = None
+    baud: int | None = None
+
+    def load(self) -> Calibration | None:
+        """The calibration given, if any, with --bus and --baud applied."""
+        if self.calibration and self.lerobot_id:
+            raise BadInputError("give --calibration or --lerobot-id, not both")
+        path = find_lerobot_file(self.lerobot_id) if self.lerobot_id else self.calibration
+        if path is None:
+            return None
+        filed = load_calibration(path)
+        return dataclasses.replace(filed, bus=self.bus or filed.bus, baud=self.baud or filed.baud)
+
+    def load_for(self, model: ArmModel) -> Calibration | None:
+        calibration = self.load()
+        if calibration is None:
+            return None
+        return dataclasses.replace(
+            calibration.for_model(model), bus=calibration.bus or kit_for(model).bus
+        )
+
+    def expected_servos(self, model: ArmModel) -> tuple[str, int, list[int]]:
+        """The family, baud rate and IDs: by the calibration, or else as the arm is sold."""
+        kit, calibration = kit_for(model), self.load()
+        if calibration:
+            return calibration.bus or kit.bus, calibration.baud, calibration.ids
+        return self.bus or kit.bus, self.baud or Calibration.baud, list(kit.servo_ids.values())
+
+    @contextmanager
+    def open_bus(self, family: str, baud: int, *, read_only: bool) -> Iterator[Bus]:
+        if self.port is None:
+            raise BadInputError("this needs --port DEVICE; `gibbsarm doctor` lists the ports")
+        with open_port(self.port, baud) as port:
+            yield Bus(port, FAMILIES[family], read_only=read_only)
+
+
+def _with(options: list[Callable[[Command], Command]], command: Command) -> Command:
+    return functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def wiring_options(command: Command) -> Command:
+    """Adds the options, and hands them to the command as one `wiring`."""
+
+    @functools.wraps(command)
+    def gathering(*arguments: Any, **options: Any) -> int:
+        given = {field.name: options.pop(field.name) for field in dataclasses.fields(Wiring)}
+        return command(*arguments, wiring=Wiring(**given), **options)
+
+    options: list[Callable[[Command], Command]] = [
+        click.option("--port", metavar="DEVICE", help="The servos' serial port."),
+        click.option("--calibration", type=Path, metavar="FILE", help="LeRobot's, or from teach."),
+        click.option("--lerobot-id", metavar="NAME", help="Use LeRobot's file for this robot."),
+        click.option("--bus", type=click.Choice(list(FAMILIES)), help="If not the arm's usual."),
+        click.option(
+            "--baud", type=click.IntRange(300, 10**7), metavar="N", help="If not 1000000."
+        ),
+    ]
+    return _with(options, gathering)
+
+
+def rig_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        click.option("--servo", type=click.Choice(SERVO_KINDS), help="For the simulated arm."),
+        click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Ticks a second (20)."),
+        wiring_options,
+        click.option("--yes", is_flag=True, help="Move the real arm without asking."),
+    ]
+    return _with(options, command)
+
+
+def arm_options(command: Command) -> Command:
+    options: list[Callable[[Command], Command]] = [
+        click.option("--arm", metavar="NAME|FILE", help="so101, open-manipulator-x or a URDF."),
+        click.option("--tip", metavar="LINK", help="The last link, if the URDF branches."),
+    ]
+    return _with(options, command)
+
+
+@contextmanager
+def open_rig(
+    output: Output, settings: RunSettings, wiring: Wiring, *, yes: bool, dry_run: bool = False
+) -> Iterator[Rig]:
+    """A simulated rig, or with --port a real one that has passed its checks. Nothing moves yet."""
+    if wiring.port is None:
+        if wiring != Wiring() or dry_run:
+            raise BadInputError("those options are for a real arm, so they need --port DEVICE")
+        yield Rig(settings, simulated_loop(settings))
+        return
+    calibration = wiring.load_for(settings.model)
+    if calibration is None:
+        raise BadInputError("--port needs --calibration FILE or --lerobot-id NAME")
+    if not (yes or dry_run or sys.stdin.isatty()):
+        raise BadInputError("there is no terminal to ask before the arm moves: add --yes")
+    with wiring.open_bus(calibration.bus, calibration.baud, read_only=dry_run) as bus:
+        latency = latency_advice(wiring.port, may_set=not dry_run)
+        connection = Connection(bus, calibration, len(settings.model.joints))
+        for note in [*connection.checkup.notes, *([latency] if latency else [])]:
+            output.warn(f"Note: {note}")
+        round_trip = RoundTrip.measure(bus, calibration.ids, len(settings.model.joints))
+        if problem := round_trip.problem_at(settings.rate_hz):
+            raise HardwareError(problem)
+        rig = HardwareRig(settings, connection)
+        if not rig.can_rest:
+            output.warn("Note: torque is on, so the arm may not be at rest. It will end holding.")
+        yield rig
+
+
+def confirm_motion(output: Output, rig: Rig, *, yes: bool) -> None:
+    if isinstance(rig, HardwareRig):
+        output.warn(rig.first_move)
+        if not (yes or click.confirm("Is the space around it clear?", err=True)):
+            raise BadInputError("nothing was moved")
+
+
+def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
+    """Report how the rig's work ended, and return the exit code for that."""
+    summary = supervisor.rig.summary()
+    output.result |= {**summary, "stop_reason": outcome.name.lower()}
+    if "torque" in summary:
+        output.say(
+            "{overruns:,} overruns, {bad_replies:,} bad replies, {stalls} stalls. Worst wake-up "
+            "{worst_late_us:,.0f} µs, bus {worst_bus_us:,.0f} µs, compute {worst_compute_us:,.0f} "
+            "µs.".format(**summary)
+        )
+    fault = supervisor.rig.fault(outcome)
+    if fault:
+        output.fail(fault)
+    if summary.get("torque") == "holding":
+        output.warn("The arm is holding, with torque on. Support it, then run `gibbsarm release`.")
+    if fault:
+        return Exit.FAULT
+    return Exit.SIGNAL + supervisor.signal_number if outcome == Outcome.INTERRUPTED else Exit.DONE

@@ -1,0 +1,38 @@
+"""Why the loop stopped, and what to do about it."""
+
+from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.controller.loop.task import Outcome
+
+EXPLANATIONS = {
+    Outcome.DIVERGED: "the weights diverged, and the last good checkpoint is kept. "
+    "Start again with a lower step_size under [controller]",
+    Outcome.EMERGENCY_STOP: "emergency stop",
+    Outcome.BUS_SILENT: "no good reply{from_servo} for half a second: check its cable and power",
+    Outcome.BAD_POSITION: "the position{from_servo} jumped or left its one turn. Its encoder may "
+    "wrap within its travel: recalibrate, starting with the joint at mid-range",
+    Outcome.PORT_LOST: "the serial port went away: check the USB cable",
+    Outcome.SERVO_FAULT: "servo {troubled_id} reports {flags}: free the arm, support it, "
+    "and turn its power off and on",
+    Outcome.LOW_VOLTAGE: "the supply sagged to {lowest_v:.1f} V, below {least_v:.1f} V: "
+    "use a stronger supply or shorter leads",
+    Outcome.STALLED: "{joint} stalled again and again: clear what is in its way, "
+    "or mark the place with a keep_out box",
+    Outcome.BLOCKED: "the way between the rest pose and the raised pose is blocked: clear it",
+    Outcome.WARM: "servo {hottest_id} is at {hottest_c:.0f} °C, and the arm has no known rest "
+    "pose to cool in",
+    Outcome.OVERHEATED: "servo {hottest_id} reached {hottest_c:.0f} °C: let it cool, "
+    "and lighten the load or lower speed_rad_s",
+}
+
+
+def explain(outcome: Outcome, loop: Loop, flags: str = "") -> str | None:
+    if outcome not in EXPLANATIONS:
+        return None
+    latest = loop.monitor.latest
+    return EXPLANATIONS[outcome].format(
+        **latest,
+        from_servo=f" from servo {latest['troubled_id']}" if latest["troubled_id"] >= 0 else "",
+        flags=flags,
+        least_v=loop.monitor.least_voltage_v,
+        joint=loop.guard.model.joints[loop.monitor.stalled_joint].name,
+    )

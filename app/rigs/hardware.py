@@ -1,0 +1,217 @@
+"""A real arm's working day: torque on, rise, work, park, torque off, and rests when it is warm."""
+
+import dataclasses
+import math
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gibbsarm.controller.errors import HardwareError
+from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.controller.loop.monitor import OVERHEATED_C
+from gibbsarm.controller.loop.realtime import RealTimeClock, go_real_time
+from gibbsarm.controller.loop.task import Outcome, Task
+from gibbsarm.controller.motion.guard import Guard
+from gibbsarm.controller.motion.routes import Pose, find_route
+from gibbsarm.controller.tasks.goals import home_pose
+from gibbsarm.controller.tasks.transit import Transit
+from gibbsarm.firmware_bridge.connection import Connection
+from gibbsarm.rigs.faults import explain
+from gibbsarm.rigs.rig import Rig
+from gibbsarm.settings import RunSettings
+from gibbsarm.simulation import UNTIL_DONE
+
+COOL_C = 48
+COOLING_POLL_SECONDS = 0.2
+# A resting arm touches the table, and a hand calibration is a few degrees out. More is an error.
+DEEPEST_START_M = 0.04
+PARKS_AFTER = (Outcome.FINISHED, Outcome.INTERRUPTED, Outcome.WARM, Outcome.OVERHEATED)
+
+
+class HardwareRig(Rig):
+    """Making one plans the way up and back, and moves nothing."""
+
+    def __init__(self, settings: RunSettings, connection: Connection) -> None:
+        table_z_m = max(settings.limits.table_z_m, connection.calibration.table_z_m)
+        self.limits = dataclasses.replace(settings.limits, table_z_m=table_z_m)
+        self.model = connection.calibration.narrow(settings.model)
+        guard = Guard(self.model, self.limits, settings.rate_hz)
+        loop = Loop(connection.arm, guard, RealTimeClock(settings.rate_hz))
+        super().__init__(dataclasses.replace(settings, limits=self.limits), loop)
+        loop.monitor.least_voltage_v = connection.least_voltage_v
+        guard.start_at(connection.pose_rad)
+        self.connection = connection
+        self.raised_rad = home_pose(self.model, self.limits)
+        self._plan(connection.pose_rad)
+        # An arm that its servos were holding up may be in mid-air, and must not be dropped there.
+        self.can_rest = connection.taught_rest_rad is not None or not connection.was_holding
+        self.torque = "holding" if connection.was_holding else "off"
+        self._error: str | None = None
+        self._stop_lock = threading.RLock()
+        self._stopping = self._stopping_at_once = self._parking = False
+
+    def _plan(self, start_rad: Pose) -> None:
+        rest_rad = self.connection.taught_rest_rad
+        self._way_up = self._route_up(start_rad, "its present pose")
+        from_rest = self._way_up if rest_rad is None else self._route_up(rest_rad, "its rest pose")
+        self._way_down = from_rest[::-1]
+
+    def _route_up(self, start_rad: Pose, name: str) -> list[Pose]:
+        depth_m = self.limits.table_z_m - self.loop.guard.chain.points_m(start_rad)[1:, 2].min()
+        if depth_m > DEEPEST_START_M:
+            raise HardwareError(
+                f"in {name} the arm would be {depth_m * 1000:.0f} mm under the table: "
+                "the calibration, --arm or table_z_m is wrong"
+            )
+        route = find_route(self.model, self.limits, start_rad, self.raised_rad)
+        if route is None:
+            raise HardwareError(
+                f"there is no safe way to raise the arm from {name}: "
+                "move it clear of itself and of keep-out boxes, with torque off"
+            )
+        return route
+
+    @property
+    def first_move(self) -> str:
+        turns_rad = np.abs(self.raised_rad - self._way_up[0])
+        joint = self.model.joints[int(turns_rad.argmax())].name
+        return f"The arm will rise slowly, {joint} turning {math.degrees(turns_rad.max()):.0f}°."
+
+    def request_stop(self, *, at_once: bool) -> None:
+        with self._stop_lock:
+            self._stopping = True
+            self._stopping_at_once |= at_once
+            self.loop.interrupted = self._stopping_at_once or not self._parking
+
+    def _set_parking(self, parking: bool) -> None:
+        with self._stop_lock:
+            self._parking = parking
+            self.loop.interrupted = self._stopping_at_once if parking else self._stopping
+        self.loop.monitor.watches_heat = not parking
+
+    def work(self, task: Task, ticks: int) -> Outcome:
+        if refused := go_real_time():
+            self.news.put(
+                f"Running without {' or '.join(refused)}, so ticks may be late: "
+                "`gibbsarm doctor` has the remedy."
+            )
+        if self.connection.bus.wire.read_only:
+            self.loop.monitor.watches_stalls = False
+            return self.loop.run(task, ticks)
+        last_tick = self.loop.tick_count + ticks
+        try:
+            while not (outcome := self._called_off()):
+                outcome = self._rise()
+                if outcome == Outcome.FINISHED:
+                    task.start_afresh()
+                    outcome = self._run(task, last_tick - self.loop.tick_count)
+                outcome = self._wind_down(outcome)
+                if outcome != Outcome.WARM or not self.can_rest:
+                    break
+                self._cool()
+        except HardwareError as error:
+            outcome, self._error = Outcome.SERVO_FAULT, str(error)
+        finally:
+            # Whether a tripped watchdog holds or goes limp is undocumented, so do not find out.
+            if self.connection.arm.engaged:
+                self.connection.arm.engaged = False
+                with suppress(HardwareError):
+                    self.connection.set_watchdog(armed=False)
+        return outcome
+
+    def _called_off(self) -> Outcome:
+        if self.loop.emergency_stop and self.loop.emergency_stop.latched:
+            return Outcome.EMERGENCY_STOP
+        return Outcome.INTERRUPTED if self._stopping else Outcome.RUNNING
+
+    def _run(self, task: Task, ticks: int = UNTIL_DONE) -> Outcome:
+        self.connection.set_watchdog(armed=True)
+        return self.loop.run(task, ticks)
+
+    def _follow(self, route: list[Pose]) -> Outcome:
+        return self._run(Transit(self.loop.guard, route, self.settings.rate_hz))
+
+    def _rise(self) -> Outcome:
+        self._set_parking(False)
+        self.connection.check_again()
+        self._plan(self.connection.pose_rad)
+        self.loop.guard.start_at(self.connection.engage(self.limits))
+        self.torque = "holding"
+        return self._follow(self._way_up[1:])
+
+    def _wind_down(self, outcome: Outcome) -> Outcome:
+        """Park and let go if the outcome allows it. Otherwise the arm holds."""
+        if outcome not in PARKS_AFTER:
+            return outcome
+        if self.loop.snapshot:
+            self.loop.snapshot.is_urgent = True
+        parked = Outcome.BLOCKED
+        try:
+            parked = self._park()
+        except HardwareError:
+            if outcome != Outcome.OVERHEATED:
+                raise
+        if parked == Outcome.EMERGENCY_STOP:
+            return parked
+        if outcome == Outcome.OVERHEATED or (self.connection.hottest_c() or 0) >= OVERHEATED_C:
+            self._release()
+            return Outcome.OVERHEATED
+        if parked != Outcome.FINISHED:
+            return parked
+        if self.can_rest:
+            self._release()
+        return outcome
+
+    def _park(self) -> Outcome:
+        self._set_parking(True)
+        self.news.put("Parking. Ctrl-C again holds the arm." if self._stopping else "Parking.")
+        guard = self.loop.guard
+        route = find_route(self.model, self.limits, guard.state["goal_rad"], self.raised_rad)
+        outcome = self._follow(route[1:]) if route else Outcome.BLOCKED
+        if outcome != Outcome.FINISHED:
+            return outcome
+        guard.allow_retrace(self._way_down)
+        try:
+            return self._follow(self._way_down)
+        finally:
+            guard.allow_retrace(None)
+
+    def _release(self) -> None:
+        self.torque = "unknown"
+        if unconfirmed := self.connection.release():
+            raise HardwareError(
+                f"servo {', '.join(map(str, unconfirmed))} did not confirm torque off: "
+                "turn the power off"
+            )
+        self.torque = "off"
+
+    def _cool(self) -> None:
+        latest = self.loop.monitor.latest
+        self.news.put(
+            f"Servo {latest['hottest_id']} is warm ({latest['hottest_c']:.0f} °C). "
+            f"Resting until all are at {COOL_C} °C; the arm will then rise by itself."
+        )
+        while not self._called_off():
+            hottest_c = self.connection.hottest_c()
+            if hottest_c is None:
+                self.connection.check_again()
+            elif hottest_c <= COOL_C:
+                return
+            time.sleep(COOLING_POLL_SECONDS)
+
+    def fault(self, outcome: Outcome) -> str | None:
+        flags = self.connection.bus.family.describe_error(self.loop.monitor.latest["fault_bits"])
+        return self._error or explain(outcome, self.loop, flags)
+
+    def summary(self) -> dict[str, Any]:
+        timing, monitor = self.loop.timing, self.loop.monitor
+        return {
+            **super().summary(),
+            "torque": self.torque,
+            "bad_replies": monitor.bad_replies,
+            "stalls": monitor.stalls,
+            **{f"worst_{p}_us": timing[f"worst_{p}_ns"] / 1000 for p in ("late", "bus", "compute")},
+        }

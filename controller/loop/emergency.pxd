@@ -1,0 +1,4 @@
+cdef class EmergencyStop:
+    cdef int key_fd
+
+    cdef bint is_latched(self) noexcept nogil

@@ -1,0 +1,34 @@
+"""Feeds recorded readings through a task again."""
+
+from libc.string cimport memcmp, memset
+
+from gibbsarm.controller.loop.records cimport Event, Record
+from gibbsarm.controller.loop.task cimport Task
+from gibbsarm.controller.motion.chain cimport MAX_JOINTS
+
+
+def first_difference(Task task not None, records):
+    """The tick at which the task first chooses another action than was recorded, or None."""
+    cdef Record record
+    cdef double wanted_rad[MAX_JOINTS]
+    cdef const double[:, :] joints_rad = records["joints_rad"], actions = records["action"]
+    cdef int joint, events, joint_count = joints_rad.shape[1]
+    cdef double recorded
+    cdef Py_ssize_t row
+    if joint_count > MAX_JOINTS:
+        raise ValueError("the records have too many joints")
+    for row, events in enumerate(records["events"]):
+        if events & Event.STALL:
+            task.after_stall()
+        if events & Event.TASK_PAUSED:
+            continue
+        memset(&record, 0, sizeof(record))
+        for joint in range(joint_count):
+            record.joints_rad[joint] = joints_rad[row, joint]
+        task.choose(&record, record.goals_rad, not events & Event.AFTER_BREAK, wanted_rad)
+        task.learn(&record)
+        for joint in range(joint_count):
+            recorded = actions[row, joint]
+            if memcmp(&recorded, &record.action[joint], sizeof(double)):
+                return int(records["tick"][row])
+    return None

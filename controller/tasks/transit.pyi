@@ -1,0 +1,7 @@
+from numpy.typing import ArrayLike
+
+from gibbsarm.controller.loop.task import Task
+from gibbsarm.controller.motion.guard import Guard
+
+class Transit(Task):
+    def __init__(self, guard: Guard, poses_rad: ArrayLike, rate_hz: float) -> None: ...

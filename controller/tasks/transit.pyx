@@ -1,0 +1,64 @@
+"""Transit: slow, straight moves through a list of poses, to raise the arm or to park it."""
+
+cimport cython
+
+from gibbsarm.controller.loop.records cimport Record
+from gibbsarm.controller.loop.task cimport Outcome, Task
+from gibbsarm.controller.motion.guard cimport Guard, stoppable_step_rad
+
+import numpy as np
+
+cdef double ARRIVED_RAD = 1e-6
+SETTLE_SECONDS = 0.3
+# With no progress for this long, the way is blocked.
+PATIENCE_SECONDS = 1.5
+
+
+@cython.final
+cdef class Transit(Task):
+    cdef Guard guard
+    cdef const double[:, ::1] poses_rad
+    cdef int next_pose, idle_ticks, settle_ticks, patience_ticks
+    cdef double least_left_rad
+
+    def __init__(self, Guard guard not None, poses_rad, double rate_hz):
+        self.is_transit = True
+        self.guard = guard
+        self.poses_rad = np.array(poses_rad, float).reshape(-1, guard.joint_count)
+        self.settle_ticks = round(SETTLE_SECONDS * rate_hz)
+        self.patience_ticks = round(PATIENCE_SECONDS * rate_hz)
+        self.least_left_rad = 1e9
+
+    cdef void choose(
+        self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad
+    ) noexcept nogil:
+        Task.choose(self, record, goals_rad, unbroken, wanted_rad)
+        self.idle_ticks += 1
+        if self.next_pose == self.poses_rad.shape[0]:
+            return
+        cdef const double* pose_rad = &self.poses_rad[self.next_pose, 0]
+        cdef double farthest_rad = 0.0, left_rad = 0.0
+        cdef int joint
+        for joint in range(self.guard.joint_count):
+            farthest_rad = max(farthest_rad, abs(pose_rad[joint] - goals_rad[joint]))
+            left_rad += abs(pose_rad[joint] - goals_rad[joint])
+        if farthest_rad < ARRIVED_RAD:
+            self.next_pose += 1
+            self.idle_ticks, self.least_left_rad = 0, 1e9
+            return
+        if left_rad < self.least_left_rad - ARRIVED_RAD:
+            self.idle_ticks, self.least_left_rad = 0, left_rad
+        cdef double share = min(
+            self.guard.slow_step_rad,
+            stoppable_step_rad(farthest_rad, self.guard.max_step_change_rad),
+        ) / farthest_rad
+        for joint in range(self.guard.joint_count):
+            wanted_rad[joint] += share * (pose_rad[joint] - goals_rad[joint])
+
+    cdef Outcome learn(self, Record* record) noexcept nogil:
+        if self.next_pose == self.poses_rad.shape[0] and self.idle_ticks > self.settle_ticks:
+            return Outcome.FINISHED
+        return Outcome.BLOCKED if self.idle_ticks > self.patience_ticks else Outcome.RUNNING
+
+    cdef Outcome after_stall(self) noexcept nogil:
+        return Outcome.BLOCKED

@@ -1,0 +1,104 @@
+"""How servo readings map to joint angles, and where the joints may go."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+
+from gibbsarm.controller import checks
+from gibbsarm.controller.checks import bounded
+from gibbsarm.controller.errors import BadInputError
+from gibbsarm.controller.motion.model import ArmModel
+from gibbsarm.firmware_bridge.servos import FAMILIES
+from gibbsarm.firmware_bridge.servos.family import TICKS_PER_TURN
+from gibbsarm.firmware_bridge.wire import MAX_SERVOS
+
+RAD_PER_TICK = math.tau / TICKS_PER_TURN
+LAST_TICK = TICKS_PER_TURN - 1
+# A swept range ends at the hard stops, so the arm works this far inside it.
+STOP_MARGIN_RAD = 0.05
+
+
+@dataclass(frozen=True)
+class ServoCalibration:
+    """Ticks are as the servo reports them, with its homing offset already applied."""
+
+    name: str
+    id: int = bounded(1, 0, 252)
+    zero_tick: float = bounded(2048.0, 0, LAST_TICK)
+    direction: int = bounded(1, -1, 1)
+    min_tick: int = bounded(0, 0, LAST_TICK)
+    max_tick: int = bounded(LAST_TICK, 0, LAST_TICK)
+    homing_offset: int = bounded(0, -(2**20), 2**20)
+    drive_mode: int = bounded(0, 0, 1)
+    rest_tick: int | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            checks.check_bounds(self)
+            if self.rest_tick is not None:
+                checks.whole_number("rest_tick", self.rest_tick, self.min_tick, self.max_tick)
+            if self.direction == 0:
+                raise BadInputError("direction must be 1 or -1")
+            if self.min_tick >= self.max_tick:
+                raise BadInputError(f"its range, {self.min_tick} to {self.max_tick}, is empty")
+        except BadInputError as error:
+            raise BadInputError(f"servo {self.name!r}: {error}") from None
+
+    def angle_rad(self, tick: float) -> float:
+        return (tick - self.zero_tick) * (self.direction * RAD_PER_TICK)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`bus` and `arm` are empty where the file does not say, as LeRobot's do not."""
+
+    servos: tuple[ServoCalibration, ...]
+    bus: str = ""
+    arm: str = ""
+    baud: int = bounded(1_000_000, 300, 10_000_000)
+    table_z_m: float = bounded(-100.0, -100, 100)
+    # LeRobot copies the ranges into the servos, where they can be compared.
+    ranges_in_servos: bool = False
+
+    def __post_init__(self) -> None:
+        checks.check_bounds(self)
+        if self.bus != "":
+            checks.choice("bus", self.bus, FAMILIES)
+        if not 1 <= len(self.servos) <= MAX_SERVOS:
+            raise BadInputError(f"an arm has 1 to {MAX_SERVOS} servos, not {len(self.servos)}")
+        if len(set(self.ids)) < len(self.ids):
+            raise BadInputError(f"two servos share an ID: {self.ids}")
+
+    @property
+    def ids(self) -> list[int]:
+        return [servo.id for servo in self.servos]
+
+    def for_model(self, model: ArmModel) -> "Calibration":
+        """The same, with the model's joints first and in its order."""
+        if self.arm and self.arm != model.name:
+            raise BadInputError(f"the arm file is for {self.arm!r}, not {model.name!r}: use --arm")
+        by_name = {servo.name: servo for servo in self.servos}
+        if missing := [joint.name for joint in model.joints if joint.name not in by_name]:
+            raise BadInputError(
+                f"the calibration has no servo for {', '.join(missing)} of {model.name}; it has "
+                f"{', '.join(by_name)}. Check --arm, or record the arm with `gibbsarm teach`"
+            )
+        joints = [by_name.pop(joint.name) for joint in model.joints]
+        if len({servo.rest_tick is None for servo in joints}) > 1:
+            raise BadInputError("give rest_tick for every joint, or for none")
+        return dataclasses.replace(self, servos=(*joints, *by_name.values()))
+
+    def narrow(self, model: ArmModel) -> ArmModel:
+        """The model, with each joint held to the tighter of its own and the servo's range."""
+        servos = {servo.name: servo for servo in self.servos}
+        chain = list(model.chain)
+        for place, joint in enumerate(chain):
+            if joint.axis is not None:
+                servo = servos[joint.name]
+                low, high = sorted(map(servo.angle_rad, (servo.min_tick, servo.max_tick)))
+                chain[place] = dataclasses.replace(
+                    joint,
+                    lower_rad=max(joint.lower_rad, low + STOP_MARGIN_RAD),
+                    upper_rad=min(joint.upper_rad, high - STOP_MARGIN_RAD),
+                )
+        return ArmModel(model.name, tuple(chain))

@@ -1,0 +1,157 @@
+"""Read-only checks that an arm is fit to move. Every finding comes with its remedy."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gibbsarm.controller.errors import HardwareError
+from gibbsarm.controller.loop.loop import READ_SHARE
+from gibbsarm.controller.loop.monitor import WARM_C
+from gibbsarm.firmware_bridge.bus import Bus
+from gibbsarm.firmware_bridge.calibration import LAST_TICK, Calibration, ServoCalibration
+from gibbsarm.firmware_bridge.servos.family import Inspection
+
+# A joint pressed on its stop reads a little past the calibrated range.
+RANGE_SLACK_TICKS = 60
+VOLTAGE_MARGIN_V = 0.3
+TIMED_READS = 20
+# LeRobot does not sweep this joint, and gives it the whole turn.
+UNSWEPT_JOINT = "wrist_roll"
+
+
+@dataclass
+class Checkup:
+    """Problems forbid motion; notes do not."""
+
+    servos: list[Inspection] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def insist(self) -> None:
+        if self.problems:
+            raise HardwareError("\n".join(self.problems))
+
+
+def check_servos(bus: Bus, ids: list[int], calibration: Calibration | None = None) -> Checkup:
+    checkup, silent = Checkup(), []
+    expected = {servo.id: servo for servo in calibration.servos} if calibration else {}
+    for servo_id in ids:
+        found = bus.inspect(servo_id)
+        if found is None:
+            silent.append(servo_id)
+            continue
+        checkup.servos.append(found)
+        label = f"servo {servo_id}"
+        if not found.problems:
+            _check_health(found)
+        if calibration:
+            label += f" ({expected[servo_id].name})"
+            _check_calibration(found, expected[servo_id], calibration)
+        checkup.problems += [f"{label} {problem}" for problem in found.problems]
+        checkup.notes += [f"{label} {note}" for note in found.notes]
+    if silent:
+        checkup.problems.append(_explain_silence(bus, silent, everyone=not checkup.servos))
+    for model in sorted({servo.model for servo in checkup.servos}):
+        versions = sorted({servo.firmware for servo in checkup.servos if servo.model == model})
+        if len(versions) > 1:
+            checkup.notes.append(f"{model} firmware is mixed ({', '.join(versions)}): update them")
+    return checkup
+
+
+def _explain_silence(bus: Bus, ids: list[int], *, everyone: bool) -> str:
+    who = f"no reply from servo {', '.join(map(str, ids))}"
+    if not everyone:
+        return f"{who}: check its cable and its ID"
+    echo = " The adapter only echoes what is sent." if bus.wire.echoes else ""
+    return (
+        f"{who} as {bus.family.name} at {bus.port.baudrate:,} baud.{echo} Check the servos' power, "
+        "the baud rate and the IDs; `gibbsarm doctor --port DEVICE` scans for them, read-only"
+    )
+
+
+def _check_health(found: Inspection) -> None:
+    low_v, high_v = found.voltage_range_v
+    if not low_v + VOLTAGE_MARGIN_V <= found.voltage_v <= high_v:
+        found.problems.append(
+            f"has {found.voltage_v:.1f} V and needs {low_v + VOLTAGE_MARGIN_V:.1f} to "
+            f"{high_v:.1f} V: check the power supply"
+        )
+    if found.temperature_c >= WARM_C:
+        found.problems.append(f"is at {found.temperature_c} °C: let it cool, with torque off")
+    if found.faults:
+        found.problems.append(
+            f"reports {' and '.join(found.faults)}: free the arm, then turn its power off and on"
+        )
+    if not 0 <= found.position_tick <= LAST_TICK:
+        found.problems.append(
+            f"reads {found.position_tick}, outside its one turn of 0 to {LAST_TICK}: move it to "
+            "mid-range, then turn its power off and on"
+        )
+
+
+def _check_calibration(found: Inspection, servo: ServoCalibration, whole: Calibration) -> None:
+    pairs: dict[str, tuple[object, object]] = {
+        "homing offset": (found.homing_offset, servo.homing_offset),
+        "drive mode": (int(found.is_reversed), servo.drive_mode),
+    }
+    if whole.ranges_in_servos:
+        pairs["range"] = (found.min_tick, found.max_tick), (servo.min_tick, servo.max_tick)
+    differences = [
+        f"{name} {actual} where the file has {filed}"
+        for name, (actual, filed) in pairs.items()
+        if actual != filed
+    ]
+    low, high = max(servo.min_tick, found.min_tick), min(servo.max_tick, found.max_tick)
+    if differences:
+        found.problems.append(
+            f"has {' and '.join(differences)}: use this arm's own calibration, or recalibrate"
+        )
+    elif not found.problems and not (
+        low - RANGE_SLACK_TICKS <= found.position_tick <= high + RANGE_SLACK_TICKS
+    ):
+        found.problems.append(
+            f"reads {found.position_tick}, outside its calibrated {low} to {high}: "
+            "move it inside by hand, or recalibrate"
+        )
+    if servo.name != UNSWEPT_JOINT and (servo.min_tick < 20 or servo.max_tick > LAST_TICK - 20):
+        found.notes.append(
+            f"is calibrated as {servo.min_tick} to {servo.max_tick}, so its encoder may wrap "
+            "within its travel: recalibrate, starting with the joint at mid-range"
+        )
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    read_s: float
+    write_s: float
+
+    @classmethod
+    def measure(cls, bus: Bus, ids: list[int], joint_count: int) -> "RoundTrip":
+        good = []
+        for _ in range(TIMED_READS):
+            began_s = time.perf_counter()
+            if bus.read_like_a_tick(ids):
+                good.append(time.perf_counter() - began_s)
+        if len(good) < TIMED_READS / 2:
+            raise HardwareError(
+                f"{TIMED_READS - len(good)} of {TIMED_READS} group reads failed: "
+                "check the cables, the supply and that no two servos share an ID"
+            )
+        # A write has no reply to time, so count its bytes.
+        write_bytes = 14 + joint_count * (1 + bus.family.goal.size)
+        return cls(float(np.percentile(good, 75)), bus.wire_seconds(write_bytes))
+
+    @property
+    def highest_rate_hz(self) -> float:
+        return READ_SHARE / (self.read_s + self.write_s)
+
+    def problem_at(self, rate_hz: float) -> str | None:
+        if rate_hz <= self.highest_rate_hz:
+            return None
+        return (
+            f"the bus cannot carry {rate_hz:g} Hz: a read and a write take "
+            f"{(self.read_s + self.write_s) * 1000:.1f} ms, which allows "
+            f"{int(self.highest_rate_hz)} Hz. Lower --rate, raise the baud rate, or set the "
+            "adapter's USB latency timer to 1 ms"
+        )

@@ -1,0 +1,3 @@
+from gibbsarm.firmware_bridge.protocols.protocol import Protocol
+
+class FeetechProtocol(Protocol): ...

@@ -1,0 +1,90 @@
+"""Feetech STS servos, as in the SO-100 and SO-101. Registers are from the maker's memory table."""
+
+import math
+
+from gibbsarm.controller.motion.model import MotionLimits
+from gibbsarm.firmware_bridge.protocols.feetech import FeetechProtocol
+from gibbsarm.firmware_bridge.servos.family import (
+    CAP_HEADROOM,
+    TICKS_PER_TURN,
+    Family,
+    Inspection,
+    Register,
+    named_bits,
+)
+
+MODELS = {777: "STS3215", 2825: "STS3250"}
+FAULTS = {0x01: "voltage", 0x02: "encoder", 0x04: "temperature", 0x08: "current", 0x20: "overload"}
+FINE_SPEED_UNIT = 0x04  # in PHASE: speeds count single ticks a second, not fifties
+
+FIRMWARE_MAJOR = Register("firmware", 0)
+FIRMWARE_MINOR = Register("firmware", 1)
+MODEL = Register("model", 3, 2)
+MIN_POSITION = Register("min position", 9, 2)
+MAX_POSITION = Register("max position", 11, 2)
+MAX_VOLTAGE = Register("max voltage", 14)
+MIN_VOLTAGE = Register("min voltage", 15)
+MAX_TORQUE = Register("max torque", 16, 2)
+PHASE = Register("phase", 18)
+HOMING_OFFSET = Register("homing offset", 31, 2, sign_bit=11)
+MODE = Register("mode", 33)
+ACCELERATION = Register("acceleration", 41)
+SPEED = Register("speed cap", 46, 2)
+TORQUE_LIMIT = Register("torque limit", 48, 2)
+FAULT_BITS = Register("faults", 65)
+
+
+class Feetech(Family):
+    name = "feetech"
+    protocol = FeetechProtocol
+    baud_rates = (1_000_000, 115_200, 500_000, 250_000, 128_000, 76_800, 57_600, 38_400)
+    table_size = 66
+    ping_reply_size = 0
+    position = Register("position", 56, 2, sign_bit=15)
+    voltage = Register("voltage", 62)
+    temperature = Register("temperature", 63)
+    goal = Register("goal", 42, 2)
+    torque = Register("torque", 40)
+
+    def inspect(self, servo_id: int, table: bytes) -> Inspection:
+        model, firmware = MODEL.of(table), (FIRMWARE_MAJOR.of(table), FIRMWARE_MINOR.of(table))
+        found = Inspection(
+            id=servo_id,
+            model=MODELS.get(model, f"model {model}"),
+            firmware="{}.{}".format(*firmware),
+            position_tick=self.position.of(table),
+            min_tick=MIN_POSITION.of(table),
+            max_tick=MAX_POSITION.of(table),
+            homing_offset=HOMING_OFFSET.of(table),
+            is_reversed=False,
+            folds_turns=False,
+            torque_on=self.torque.of(table) != 0,
+            voltage_v=self.voltage.of(table) / 10,
+            voltage_range_v=(MIN_VOLTAGE.of(table) / 10, MAX_VOLTAGE.of(table) / 10),
+            temperature_c=self.temperature.of(table),
+            faults=named_bits(FAULT_BITS.of(table), FAULTS),
+            table=table,
+        )
+        if model not in MODELS:
+            # Other Feetech families use the same frames, with other meanings.
+            found.problems.append(f"is {found.model}: use an {' or '.join(MODELS.values())}")
+        if MODE.of(table) != 0:
+            found.problems.append(f"is in mode {MODE.of(table)}: set position mode (0)")
+        if found.min_tick >= found.max_tick:
+            found.problems.append("is set to multi-turn: give it position limits by recalibrating")
+        if firmware < (3, 10):
+            found.notes.append(f"has firmware {found.firmware}: if replies go bad, update to 3.10")
+        return found
+
+    def caps(self, found: Inspection, limits: MotionLimits) -> dict[Register, int]:
+        ticks_per_rad = CAP_HEADROOM * TICKS_PER_TURN / math.tau
+        speed_unit = 1 if PHASE.of(found.table) & FINE_SPEED_UNIT else 50
+        # Rounded up, because 0 would mean no cap at all.
+        return {
+            ACCELERATION: min(math.ceil(limits.acceleration_rad_s2 * ticks_per_rad / 100), 254),
+            SPEED: math.ceil(limits.speed_rad_s * ticks_per_rad / speed_unit),
+            TORQUE_LIMIT: min(round(limits.torque_share * 1000), MAX_TORQUE.of(found.table)),
+        }
+
+    def describe_error(self, error: int) -> str:
+        return " and ".join(named_bits(error, FAULTS))

@@ -1,0 +1,82 @@
+"""The loop in real time, with the recorder's disk full or stalled."""
+
+import errno
+import threading
+
+import pytest
+from support.allocations import counting_environment
+from support.processes import python, wait_until
+
+from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.controller.loop.realtime import RealTimeClock
+from gibbsarm.controller.loop.task import Outcome, Task
+from gibbsarm.controller.tasks.settings import reach_controller
+from gibbsarm.settings import RunSettings
+from gibbsarm.simulation import simulated_loop
+from gibbsarm.storage.folder import RunFolder
+from gibbsarm.storage.lesson import Lesson
+from gibbsarm.storage.records import RecordFile, load_records
+
+
+def test_a_stalled_disk_drops_records_and_no_ticks(tmp_path, monkeypatch):
+    settings, folder = RunSettings(rate_hz=1000), RunFolder(tmp_path)
+    parts = simulated_loop(settings)
+    loop = Loop(parts.arm, parts.guard, RealTimeClock(5000))
+    controller = reach_controller(settings.model, settings.controller, 0)
+    recorder = Lesson(settings, controller, loop).recorder(folder)
+    disk_works, append = threading.Event(), RecordFile.append
+    monkeypatch.setattr(RecordFile, "append", lambda *given: disk_works.wait() and append(*given))
+    recorder.start()
+    runner = threading.Thread(target=loop.run, args=(Task(), 6000), daemon=True)
+    runner.start()
+    wait_until(lambda: loop.tick_count == 6000, seconds=30, every=0.1)
+    disk_works.set()
+    recorder.finish(save=True)
+    assert 0 < recorder.dropped_records == 6000 - len(load_records(tmp_path))
+
+
+def test_a_full_disk_is_reported_and_the_arm_still_parks(bench, gibbsarm, monkeypatch):
+    def disk_full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(RecordFile, "append", disk_full)
+    monkeypatch.setattr("gibbsarm.rigs.hardware.go_real_time", lambda: ["real-time priority"])
+    wiring = "--port", bench.arm.port, "--calibration", bench.calibration
+    result = gibbsarm(*bench.learn_arguments(20), *wiring)
+    assert (result.code, result.json["steps"], result.json["dropped_records"]) == (0, 20, 20)
+    assert "20 records were dropped" in result.errors
+    assert result.errors.count("Running without real-time priority") == 1
+    bench.assert_parked()
+    assert "20 records are missing" in gibbsarm("replay", bench.run).json["differences"][0]
+
+
+@pytest.mark.parametrize("name", ["so101", "open-manipulator-x"])
+def test_ticks_on_the_bus_never_call_the_allocator(make_bench, tmp_path, name):
+    bench = make_bench(name)
+    bench.arm.bus.corrupt_share = 0.02
+    script = f"""if 1:
+        import ctypes, pathlib
+        from gibbsarm.commands.output import Output
+        from gibbsarm.commands.wiring import Wiring, open_rig
+        from gibbsarm.controller.loop.emergency import EmergencyStop
+        from gibbsarm.controller.tasks.settings import reach_controller
+        from gibbsarm.settings import RunSettings
+        from gibbsarm.simulation import practice_task
+
+        count, settings = ctypes.CDLL(None).allocator_calls, RunSettings(arm="{name}")
+        wiring = Wiring("{bench.arm.port}", pathlib.Path("{bench.calibration}"))
+        with open_rig(Output(True), settings, wiring, yes=True) as rig:
+            controller = reach_controller(settings.model, settings.controller, 0)
+            task = practice_task(settings, controller, rig.loop.guard)
+            rig.loop.emergency_stop = EmergencyStop()
+            rig.connection.engage(settings.limits)
+            def calls_in(ticks):
+                before = count()
+                outcome = rig.loop.run(task, ticks)
+                return count() - before, outcome
+            alone = [calls_in(0) for _ in range(20)][-1][0]
+            calls, outcome = calls_in(40)
+            print(calls - alone, int(outcome))
+    """
+    assert python(script, **counting_environment(tmp_path)) == f"0 {int(Outcome.FINISHED)}"
+    assert len(bench.goals()) > 15

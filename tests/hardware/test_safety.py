@@ -1,0 +1,375 @@
+"""One or more tests for each row of the table in docs/safety.md, judged by what the servos got."""
+
+import dataclasses
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from support.arms import ARMS
+from support.bench import ended
+from support.processes import wait_until
+
+from gibbsarm.controller.checkpoint import Checkpoint
+from gibbsarm.controller.loop.records import Event
+from gibbsarm.emulation import made_up_calibration
+from gibbsarm.firmware_bridge.calibration import RAD_PER_TICK
+from gibbsarm.storage.records import load_records
+
+CAPS = {"so101": {41: 170, 46: 1272, 48: 700}, "open-manipulator-x": {108: 70, 112: 82, 100: 620}}
+
+
+def assert_saved(bench, result):
+    saved = Checkpoint.read(bench.run / "checkpoint.gibbs")
+    assert saved.arrays["loop/ticks"][0] == result.json["steps"] > 0
+
+
+def assert_fault(bench, result, reason):
+    assert (result.code, result.json["stop_reason"]) == (3, reason), result.errors
+    assert_saved(bench, result)
+
+
+def test_connecting_sets_caps_then_goal_then_torque_and_no_eeprom(either_bench):
+    bench, kind = either_bench, either_bench.kind
+    assert bench.learn().code == 0
+    for place in range(len(bench.servos)):
+        writes = bench.writes(place=place)
+        addresses = [write.address for write in writes]
+        first_goal = addresses.index(kind.goal_address)
+        caps = {write.address: write.value for write in writes[:first_goal]}
+        assert caps.items() >= CAPS[bench.arm.model.name].items()
+        assert writes[first_goal].value == round(writes[first_goal].position_tick)
+        assert first_goal < addresses.index(kind.torque_address)
+        assert min(addresses) >= kind.eeprom_size
+    assert len({write.value for write in bench.goals(place=-1)}) == 1  # the gripper holds still
+    bench.assert_parked()
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "cause"),
+    [
+        ("so101", lambda servo: servo.put(3, 2, 1284), "model 1284"),
+        ("so101", lambda servo: servo.put(33, 1, 1), "mode 1"),
+        ("so101", lambda servo: servo.put(31, 2, 5), "homing offset 5"),
+        ("so101", lambda servo: servo.put(9, 2, 700), "range (700"),
+        ("so101", lambda servo: setattr(servo, "voltage_v", 3.9), "3.9 V"),
+        ("so101", lambda servo: setattr(servo, "fault_bits", 0x20), "overload"),
+        ("so101", lambda servo: setattr(servo, "temperature_c", 58), "58 °C"),
+        ("so101", lambda servo: setattr(servo, "position_tick", 3900), "outside its calibrated"),
+        ("open-manipulator-x", lambda servo: servo.put(11, 1, 0), "mode 0"),
+        ("open-manipulator-x", lambda servo: servo.put(10, 1, 1), "drive mode 1"),
+        ("open-manipulator-x", lambda servo: servo.put(10, 1, 4), "time-based"),
+        ("open-manipulator-x", lambda servo: setattr(servo, "voltage_v", 17), "17.0 V"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unfit_servo_is_named_and_nothing_is_written(make_bench, name, spoil, cause):
+    bench = make_bench(name)
+    spoil(bench.servo(1))
+    result = bench.learn()
+    assert result.code == 3
+    assert f"servo {bench.servo(1).id} " in result.json["error"]
+    assert cause in result.json["error"]
+    assert bench.only_read()
+    assert not bench.run.exists()
+
+
+def test_a_start_deep_under_the_table_is_taken_for_a_wrong_calibration(make_bench):
+    bench = make_bench(start_rad=(0, 1.5, 0, 0, 0))
+    assert "under the table" in bench.learn().json["error"]
+    assert bench.only_read()
+
+
+def test_a_folded_arm_rises_slowly_inward_and_retraces_its_path(make_bench):
+    bench = make_bench(start_rad=None)
+    assert bench.learn(steps=10).code == 0
+    goals, model = bench.goals_rad(), bench.arm.model
+    outside = np.maximum(model.lower_rad - goals, goals - model.upper_rad).max(axis=1)
+    assert outside[0] == outside.max() > 0.01
+    raised = np.flatnonzero(np.abs(goals).max(axis=1) < 0.002)
+    rise, descent = goals[: raised[0] + 1], goals[raised[-1] :]
+    assert (np.diff(outside[: raised[0]].clip(0)) <= 0).all()
+    for path in (rise, descent):
+        assert np.abs(np.diff(path, axis=0)).max() <= 0.25 * 0.075 + RAD_PER_TICK
+    assert np.abs(descent[:, None] - rise).max(axis=2).min(axis=1).max() < 0.03
+    assert outside[raised[0] : raised[-1]].max() < 0
+    assert len(raised) > 1
+    bench.assert_parked()
+
+
+def test_every_goal_is_limited_and_clear(bench):
+    box = [0.15, 0.06, 0.0, 0.4, 0.3, 0.5]
+    # Goals drawn for a thin arm over the whole range, with the table raised, press on everything.
+    (bench.folder / "hard.toml").write_text(
+        f"[limits]\ntable_z_m = 0.03\nkeep_out = [{box}]\n[task]\ngoal_joint_share = 1\n"
+        "goal_min_x_m = -1\n[controller]\ntemperature = 3"
+    )
+    bench.servo(0).position_tick = 2048 + 100
+    bench.start_rad = np.array(bench.arm.pose_rad)
+    assert bench.learn("hard.toml", steps=300).code == 0
+    goals, model = bench.goals_rad(), bench.arm.model
+    assert (model.lower_rad <= goals).all()
+    assert (goals <= model.upper_rad).all()
+    bench.assert_gentle()
+    steps = np.diff(goals, axis=0)
+    assert (np.abs(steps[1:]) - np.abs(steps[:-1])).max() <= 0.05 + 2 * RAD_PER_TICK
+    assert 0 < bench.least_gap_m(goals, table_z_m=0.03, keep_out=[box]) < 0.012
+    assert (load_records(bench.run)["events"] & 7).any()
+    bench.assert_parked()
+
+
+def test_if_the_host_dies_the_last_goal_is_near_and_the_watchdog_trips(either_bench):
+    bench = either_bench
+    with bench.practising() as process:
+        bench.wait_ticks(10)
+        process.kill()
+        process.wait()
+    pose_rad = bench.arm.pose_rad
+    time.sleep(0.8)
+    np.testing.assert_allclose(bench.arm.pose_rad, pose_rad, atol=0.13)
+    assert bench.least_gap_m(np.array([bench.arm.pose_rad])) > 0
+    if bench.arm.model.name == "open-manipulator-x":
+        assert [servo.get(98) for servo in bench.servos.values()] == [255] * 5
+
+    # The next run finds the arm in mid-air. It must work, and must not drop the arm there.
+    result = bench.finish("learn", "--resume", bench.run, "--steps", 10, "--yes")
+    assert (result.code, result.json["stalls"], result.json["torque"]) == (0, 0, "holding")
+    bench.assert_holding()
+
+
+def test_a_short_silence_holds_and_a_long_one_latches(either_bench):
+    bench = either_bench
+    with bench.practising() as process:
+        bench.servo(2).silent = True
+        silent_s = time.monotonic()
+        bench.wait_ticks(3)
+        bench.servo(2).silent = False
+        heard_s = time.monotonic()
+        bench.wait_ticks(10)
+        bench.servo(2).silent = True
+        latch_s = time.monotonic()
+        result = ended(process)
+    assert len([goal for goal in bench.goals(since_s=silent_s) if goal.time_s < heard_s]) <= 1
+    assert len(bench.goals(since_s=heard_s)) >= 5
+    assert len(bench.goals(since_s=latch_s)) <= 1
+    assert_fault(bench, result, "bus_silent")
+    assert f"servo {bench.servo(2).id}" in result.json["error"]
+    records = load_records(bench.run)
+    last_good = records[records["events"] & Event.BAD_REPLY == 0][-1]
+    assert 0.5 <= (records["due_ns"][-1] - last_good["due_ns"]) / 1e9 < 0.7
+    bench.assert_holding()
+
+
+def test_a_stall_is_backed_off_and_repeated_stalls_latch(bench):
+    with bench.practising() as process:
+        for place in (0, 1, 2):
+            bench.servo(place).jam()
+        result = ended(process)
+    assert_fault(bench, result, "stalled")
+    assert result.json["stalls"] == 3
+    longest = 0
+    for place in (0, 1, 2):
+        leads_rad = [abs(w.value - w.position_tick) * RAD_PER_TICK for w in bench.goals(place)]
+        straining = "".join("!" if lead > 0.08 else " " for lead in leads_rad)
+        longest = max([longest, *map(len, straining.split())])
+        assert leads_rad[-1] < 0.075
+    assert 3 <= longest <= 7  # ticks of 50 ms
+    bench.assert_holding()
+
+
+def test_a_warm_arm_parks_rests_and_goes_on(bench):
+    with bench.practising(steps=50) as process:
+        bench.servo(1).temperature_c = 55
+        wait_until(lambda: not any(bench.torques()))
+        bench.assert_parked()
+        bench.servo(1).temperature_c = 52
+        resting_s = time.monotonic()
+        time.sleep(1)
+        assert not bench.writes(since_s=resting_s)
+        bench.servo(1).temperature_c = 45
+        result = ended(process)
+    assert (result.code, result.json["steps"]) == (0, 50)
+    bench.assert_gentle()
+    bench.assert_parked()
+
+
+def test_one_wild_temperature_is_ignored(bench):
+    with bench.practising(steps=30) as process:
+        servo, update = bench.servo(1), bench.servo(1).update_sensors
+
+        def glitch_once():
+            update()
+            servo.put(63, 1, 150)
+            servo.update_sensors = update
+
+        servo.update_sensors = glitch_once
+        assert ended(process).code == 0
+    assert [write.value for write in bench.writes(40, place=0)] == [1, 0]
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_an_overheated_arm_parks_if_it_can_and_always_lets_go(bench, blocked):
+    with bench.practising() as process:
+        bench.wait_ticks(10)
+        bench.servo(-1).temperature_c = 65
+        for servo in bench.servos.values() if blocked else ():
+            servo.jam()
+        result = ended(process)
+    assert_fault(bench, result, "overheated")
+    assert not any(bench.torques())
+    bench.assert_no_goal_after_torque_off()
+    assert np.allclose(bench.arm.pose_rad, bench.start_rad, atol=0.03) != blocked
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "reason"),
+    [("voltage_v", 9.9, "low_voltage"), ("fault_bits", 0x20, "servo_fault")],
+)
+def test_a_sagging_supply_or_a_fault_flag_stops_and_holds(bench, attribute, value, reason):
+    with bench.practising() as process:
+        setattr(bench.servo(3), attribute, value)
+        spoiled_s = time.monotonic()
+        result = ended(process)
+    assert_fault(bench, result, reason)
+    assert len(bench.goals(since_s=spoiled_s)) <= 7
+    bench.assert_holding()
+
+
+def assert_stopped_within_a_tick(bench, since_s):
+    goals = bench.goals(since_s=since_s)
+    assert len(goals) <= 2  # one already on its way, then the hold
+    bench.assert_holding()
+
+
+def test_sigusr1_holds_within_a_tick(either_bench):
+    bench = either_bench
+    with bench.practising() as process:
+        process.send_signal(signal.SIGUSR1)
+        sent_s = time.monotonic()
+        result = ended(process)
+    assert_fault(bench, result, "emergency_stop")
+    assert_stopped_within_a_tick(bench, sent_s)
+    for place in range(len(bench.joints)):
+        assert abs(bench.goals(place)[-1].value - bench.goals(place)[-1].position_tick) < 25
+
+
+@pytest.mark.parametrize("trigger", ["key", "signal"])
+def test_the_emergency_stop_works_while_python_hangs(bench, trigger):
+    script = """if 1:
+        import ctypes, fcntl, signal, sys, termios
+        from gibbsarm import cli
+        fcntl.ioctl(0, termios.TIOCSCTTY)
+        def hang(*_):
+            print("hanging", file=sys.stderr, flush=True)
+            while True:
+                ctypes.PyDLL(None).system(b"sleep 4")  # keeps the GIL
+        signal.signal(signal.SIGUSR2, hang)
+        cli.run(sys.argv[1:])
+    """
+    keyboard, terminal = os.openpty()
+    wiring = "--port", bench.arm.port, "--calibration", bench.calibration
+    command = [sys.executable, "-c", script, *map(str, (*bench.learn_arguments(9999), *wiring))]
+    options = {"stdin": terminal, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen(command, text=True, **options) as process:
+        try:
+            wait_until(lambda: bench.ticks() > 3)
+            process.send_signal(signal.SIGUSR2)
+            assert any("hanging" in line for line in process.stderr)
+            hung_s = time.monotonic()
+            wait_until(lambda: len(bench.goals(since_s=hung_s)) > 8, seconds=3)
+            if trigger == "key":
+                os.write(keyboard, b" ")
+            else:
+                process.send_signal(signal.SIGUSR1)
+            sent_s = time.monotonic()
+            time.sleep(0.5)
+            assert_stopped_within_a_tick(bench, sent_s)
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            os.close(keyboard)
+            os.close(terminal)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_saves_parks_and_lets_go(bench, number):
+    with bench.practising() as process:
+        process.send_signal(number)
+        result = ended(process)
+    assert (result.code, result.json["torque"]) == (128 + number, "off")
+    assert_saved(bench, result)
+    raised = np.flatnonzero(np.abs(bench.goals_rad()).max(axis=1) < 0.002)
+    assert np.diff(raised).max() > 5  # it left the raised pose, and came back through it
+    bench.assert_gentle()
+    bench.assert_parked()
+
+
+def test_a_second_ctrl_c_saves_and_holds(bench):
+    with bench.practising() as process:
+        bench.wait_ticks(10)
+        process.send_signal(signal.SIGINT)
+        assert any("Parking" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        result = ended(process)
+    assert (result.code, result.json["torque"]) == (130, "holding")
+    assert_saved(bench, result)
+    bench.assert_holding()
+
+
+def test_a_blocked_way_to_rest_holds(make_bench):
+    bench = make_bench(start_rad=(0.6, 0, 0, 0, 0))
+    with bench.practising(steps=12) as process:
+        bench.servo(0).stops_tick = (0, 2048 + 0.45 / RAD_PER_TICK)
+        bench.servo(0).position_tick = min(bench.servo(0).position_tick, 2300)
+        result = ended(process)
+    assert_fault(bench, result, "blocked")
+    assert abs(bench.goals()[-1].value - bench.servo(0).position_tick) * RAD_PER_TICK < 0.04
+    bench.assert_holding()
+
+
+def test_a_taught_rest_pose_is_where_it_parks(make_bench):
+    calibration = made_up_calibration(ARMS["so101"])
+    servos = [dataclasses.replace(servo, rest_tick=2048 - 200) for servo in calibration.servos]
+    bench = make_bench(calibration=dataclasses.replace(calibration, servos=servos), file="arm.toml")
+    assert bench.learn(steps=5).code == 0
+    bench.assert_parked([-200 * RAD_PER_TICK] * 5)
+
+
+def test_an_overrun_skips_whole_periods_and_is_not_learned_from(bench):
+    with bench.practising(steps=30) as process:
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.16)
+        process.send_signal(signal.SIGCONT)
+        result = ended(process)
+    records = load_records(bench.run)
+    late = records[records["skipped_periods"] > 0]
+    assert result.json["overruns"] == len(late) >= 1
+    assert (np.diff(records["due_ns"]) == 50_000_000 * (1 + records["skipped_periods"][1:])).all()
+    assert not late["reward"].any()
+    assert (late["events"] & (Event.AFTER_BREAK | Event.BAD_REPLY)).all()
+    bench.assert_gentle()
+
+
+def test_it_asks_first_and_never_falls_back_to_simulation(bench, gibbsarm):
+    assert "--yes" in bench.finish("learn").json["error"]
+    keyboard, terminal = os.openpty()
+    with bench.command("learn", stdin=terminal) as process:
+        os.write(keyboard, b"n\n")
+        assert ended(process).code == 2
+    os.close(keyboard)
+    os.close(terminal)
+    assert bench.only_read()
+    assert gibbsarm("learn", "--calibration", bench.calibration).code == 2
+    missing = gibbsarm("learn", "--port", "no-port", "--calibration", bench.calibration, "--yes")
+    assert missing.code == 3
+    assert "does not exist" in missing.errors
+    assert not (bench.folder / "runs").exists()
+
+
+def test_a_dry_run_writes_nothing_but_read_requests(either_bench):
+    result = either_bench.learn("--dry-run", steps=20)
+    assert (result.code, result.json["steps"]) == (0, 20)
+    assert either_bench.only_read()
+    assert not either_bench.run.exists()

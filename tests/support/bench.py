@@ -1,0 +1,120 @@
+"""A test bench: an emulated arm in this process, and gibbsarm driving it from another."""
+
+import json
+import time
+from collections import namedtuple
+from contextlib import contextmanager
+
+import numpy as np
+from support import geometry
+from support.processes import running, wait_until
+
+from gibbsarm.controller.motion.model import MotionLimits
+from gibbsarm.firmware_bridge.calibration import RAD_PER_TICK
+from gibbsarm.storage.records import load_records
+
+READS = {0x01, 0x02, 0x82}
+Ended = namedtuple("Ended", "code json errors")
+
+
+def ended(process):
+    printed, errors = process.communicate(timeout=120)
+    assert "Traceback" not in errors, errors
+    return Ended(process.returncode, json.loads(printed), errors)
+
+
+class Bench:
+    def __init__(self, arm, folder, calibration="arm.json"):
+        self.arm, self.servos, self.folder, self.run = arm, arm.servos, folder, folder / "run"
+        self.calibration = arm.write_calibration(folder / calibration)
+        self.joints = arm.calibration.servos[: len(arm.model.joints)]
+        self.kind = type(self.servo(0))
+        self.start_rad = np.array(arm.pose_rad)
+
+    def servo(self, place):
+        return self.servos[self.arm.calibration.ids[place]]
+
+    def command(self, *arguments, **options):
+        wiring = "--port", self.arm.port, "--calibration", self.calibration
+        return running(*arguments, *wiring, "--json", cwd=self.folder, **options)
+
+    def finish(self, *arguments):
+        with self.command(*arguments) as process:
+            return ended(process)
+
+    def learn_arguments(self, steps):
+        return "learn", "--arm", self.arm.model.name, "--yes", "--steps", steps, "--out", self.run
+
+    def learn(self, *arguments, steps=20):
+        return self.finish(*self.learn_arguments(steps), *arguments)
+
+    @contextmanager
+    def practising(self, *arguments, steps=10**6, **options):
+        """A `learn` that has risen and is under way."""
+        with self.command(*self.learn_arguments(steps), *arguments, **options) as process:
+            wait_until(lambda: process.poll() is not None or self.ticks() >= 5, every=0.02)
+            assert process.poll() is None, process.communicate()
+            yield process
+
+    def ticks(self):
+        started = any(path.stat().st_size for path in self.run.glob("records/*.ticks"))
+        return len(load_records(self.run)) if started else 0
+
+    def wait_ticks(self, count):
+        enough = self.ticks() + count
+        wait_until(lambda: self.ticks() >= enough, every=0.05)
+
+    def writes(self, address=None, place=None, since_s=0):
+        return [
+            write
+            for write in self.arm.bus.writes.copy()
+            if address in (None, write.address)
+            and (place is None or write.id == self.servo(place).id)
+            and write.time_s >= since_s
+        ]
+
+    def goals(self, place=0, since_s=0):
+        return self.writes(self.kind.goal_address, place, since_s)
+
+    def goals_rad(self):
+        """Every pose commanded, one a row."""
+        columns = [
+            [joint.angle_rad(write.value) for write in self.goals(place)]
+            for place, joint in enumerate(self.joints)
+        ]
+        return np.array(list(zip(*columns, strict=False)))
+
+    def torques(self):
+        return [servo.torque_on for servo in self.servos.values()]
+
+    def only_read(self):
+        return {instruction for _, instruction in self.arm.bus.requests.copy()} <= READS
+
+    def least_gap_m(self, poses_rad, **limits):
+        return np.min(geometry.gaps(self.arm.model, MotionLimits(**limits), poses_rad))
+
+    def assert_gentle(self, rate_hz=20):
+        """No goal was far from the one before, or from where its joint was."""
+        assert np.abs(np.diff(self.goals_rad(), axis=0)).max() <= 1.5 / rate_hz + RAD_PER_TICK
+        for place in range(len(self.joints)):
+            assert (
+                max(abs(w.value - w.position_tick) for w in self.goals(place)) * RAD_PER_TICK < 0.2
+            )
+
+    def assert_parked(self, rest_rad=None):
+        rest_rad = self.start_rad if rest_rad is None else rest_rad
+        np.testing.assert_allclose(self.arm.pose_rad, rest_rad, atol=0.03)
+        assert not any(self.torques())
+        self.assert_no_goal_after_torque_off()
+
+    def assert_no_goal_after_torque_off(self):
+        last_off = [w for w in self.writes(self.kind.torque_address) if w.value == 0][-1]
+        assert not self.writes(self.kind.goal_address, since_s=last_off.time_s)
+
+    def assert_holding(self):
+        assert all(self.torques())
+        assert all(write.value == 1 for write in self.writes(self.kind.torque_address))
+        time.sleep(0.3)
+        pose_rad = self.arm.pose_rad
+        time.sleep(0.1)
+        np.testing.assert_allclose(self.arm.pose_rad, pose_rad, atol=0.002)
