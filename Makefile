@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILED := $(shell find controller sim firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint test-install fuzz soak bench-emulated bench-speed bench-learning
+.PHONY: demo test lint test-install fuzz soak bench-emulated bench-papers bench-speed bench-learning
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -32,6 +32,13 @@ fuzz: $(VENV)/test.installed
 
 bench-emulated: $(VENV)/test.installed $(VENV)/built
 	$(BIN)/python benchmarks/emulated_learning.py
+
+bench-papers: $(VENV)/test.installed $(VENV)/built
+	$(BIN)/gibbsarm paper arm --draw docs/paper-arm.png
+	$(BIN)/gibbsarm paper sweeping --draw docs/paper-sweeping.png
+	$(BIN)/python benchmarks/gibbs_against_flat.py
+	$(BIN)/python benchmarks/coupling.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/planning.py
 
 soak: $(VENV)/test.installed $(VENV)/built
 	PYTHONPATH=tests $(BIN)/python benchmarks/soak.py

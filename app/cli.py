@@ -9,16 +9,31 @@ from gibbsarm.commands.doctor import doctor
 from gibbsarm.commands.emulate import emulate
 from gibbsarm.commands.learn import learn
 from gibbsarm.commands.output import Exit, Output
+from gibbsarm.commands.paper import paper
+from gibbsarm.commands.plan import plan
 from gibbsarm.commands.release import release
 from gibbsarm.commands.replay import replay
 from gibbsarm.commands.teach import teach
 from gibbsarm.commands.tours import evaluate, reach
+from gibbsarm.commands.validate import validate
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.errors import HardwareError
 
 
 @click.group(
-    commands=[learn, evaluate, reach, doctor, teach, release, emulate, replay],
+    commands=[
+        learn,
+        evaluate,
+        reach,
+        doctor,
+        teach,
+        release,
+        emulate,
+        replay,
+        plan,
+        paper,
+        validate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="gibbsarm")

@@ -1,1 +1,1 @@
-"""Simulated arms."""
+"""Simulated arms, gridworlds and the offline planner."""

@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib.util
-import os
 import shlex
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import click
 
 from gibbsarm.commands.output import Exit, Output, json_option
+from gibbsarm.commands.pictures import prepare_picture
 from gibbsarm.commands.wiring import (
     Wiring,
     arm_options,
@@ -99,7 +99,7 @@ def learn(
         again = f"gibbsarm learn --resume {shlex.quote(str(folder.path))}"
         output.say(f"Continue with: {again}{' --port ...' if wiring.port else ''}")
     if code == Exit.DONE and importlib.util.find_spec("matplotlib"):
-        os.environ["MPLBACKEND"] = "agg"  # a notebook's own choice may not be installed here
+        prepare_picture(folder.picture_path)
         from gibbsarm.storage.picture import draw_lesson
 
         draw_lesson(lesson, folder.picture_path)

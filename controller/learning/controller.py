@@ -63,6 +63,19 @@ class Controller(Frontend):
             Learner(settings, self.tiles, low, high, actions, self.seed), action_values
         )
 
+    def with_tiles(self, tiles: Tiles) -> Self:
+        """An untrained controller like this one, on tiles of your own making."""
+        if (
+            tiles.first.shape[1] != self.tiles.first.shape[1]
+            or tiles.first.shape != tiles.last.shape
+        ):
+            raise BadInputError(f"tiles must have {self.tiles.first.shape[1]} dimensions")
+        controller = type(self).__new__(type(self))
+        ranges = [getattr(self, name) for name in RANGE_NAMES]
+        settings = self.settings.changed({"tiles": len(tiles.first)})
+        controller._assemble(ranges, self.seed, settings, tiles)
+        return controller
+
     @property
     def clipped_states(self) -> int:
         """How many states given to `act`, `learn` and `step` were outside the range."""
