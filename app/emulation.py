@@ -112,6 +112,7 @@ class EmulatedArm:
                 motors_rad[place] = links_rad[place] = servo.position_tick * RAD_PER_TICK
             motor_tick = motors_rad[place] / RAD_PER_TICK
             goal_tick, speed = drive or (motor_tick, 0)
+            goal_tick += servo.sag_ticks
             reach = speed * LAG_SECONDS
             goals_rad.append(min(max(goal_tick, motor_tick - reach), motor_tick + reach))
         self._physics.move([goal * RAD_PER_TICK for goal in goals_rad])

@@ -66,6 +66,11 @@ def _keyboard() -> Iterator[int]:
         yield -1
         return
     tty.setcbreak(fd)
+    # Ctrl-S, Ctrl-Z and Ctrl-\ must stop the arm like any other key.
+    mode = termios.tcgetattr(fd)
+    mode[tty.IFLAG] &= ~termios.IXON
+    mode[tty.CC][termios.VSUSP] = mode[tty.CC][termios.VQUIT] = os.fpathconf(fd, "PC_VDISABLE")
+    termios.tcsetattr(fd, termios.TCSANOW, mode)
     try:
         yield fd
     finally:

@@ -59,7 +59,7 @@ class Bus:
     def read_like_a_tick(self, ids: list[int]) -> bool:
         """Whether every servo answers the loop's group read."""
         size = self.family.tick_read_size
-        request = self.span(self.family.position.address, size) + bytes(ids)
+        request = self.span(self.family.tick_read_start, size) + bytes(ids)
         replies = self._exchange(BROADCAST, Instruction.SYNC_READ, request, bytes(ids), size)
         return len(replies) == len(ids)
 

@@ -1,5 +1,6 @@
 """A checked arm on a bus, and the only code that turns its torque on."""
 
+import statistics
 from collections.abc import Mapping
 
 import numpy as np
@@ -55,10 +56,14 @@ class Connection:
         weakest = min(self.checkup.servos, key=lambda found: found.voltage_v)
         return max(SAG_SHARE * weakest.voltage_v, weakest.voltage_range_v[0] + VOLTAGE_MARGIN_V)
 
-    def hottest_c(self) -> int | None:
-        """None unless every servo answers."""
-        readings = [self.bus.read(i, self.bus.family.temperature) for i in self.calibration.ids]
-        return None if None in readings else max(reading or 0 for reading in readings)
+    def temperatures_c(self) -> dict[int, float]:
+        """For each servo that answers, the median of three readings, since one may be wild."""
+        temperatures = {}
+        for servo_id in self.calibration.ids:
+            readings = [self.bus.read(servo_id, self.bus.family.temperature) for _ in range(3)]
+            if None not in readings:
+                temperatures[servo_id] = statistics.median(reading or 0 for reading in readings)
+        return temperatures
 
     def engage(self, limits: MotionLimits) -> NDArray[np.float64]:
         """Set gentle caps, then goal = present, and only then torque. Returns the pose held."""

@@ -43,7 +43,8 @@ cdef class ServoArm(Arm):
     cdef Servo servos[MAX_SERVOS]
     cdef uint8_t read_request[MAX_DATA]
     cdef int read_request_size, block_size
-    cdef int position_size, voltage_at, voltage_size, temperature_at
+    cdef int torque_at  # negative if the block leaves it out
+    cdef int position_at, position_size, voltage_at, voltage_size, temperature_at
     cdef uint8_t write_request[MAX_DATA]
     cdef int write_header_size, goal_size
     cdef int64_t last_good_ns
@@ -65,9 +66,10 @@ cdef class ServoArm(Arm):
                 found.folds_turns,
                 0,
             )
-        first = family.position.address
+        first = family.tick_read_start
         self.block_size = family.tick_read_size
-        self.position_size = family.position.size
+        self.position_at, self.position_size = family.position.address - first, family.position.size
+        self.torque_at = family.torque.address - first
         self.voltage_at, self.voltage_size = family.voltage.address - first, family.voltage.size
         self.temperature_at = family.temperature.address - first
         request = bus.span(first, self.block_size) + self.ids[:self.servo_count]
@@ -93,6 +95,10 @@ cdef class ServoArm(Arm):
             reading.troubled_id = self.ids[slot]
             if not answered >> slot & 1:
                 return Reply.MISSING
+            if self.engaged and self.torque_at >= 0 and slot < self.joint_count and (
+                self.wire.replies[slot].data[self.torque_at] == 0
+            ):
+                return Reply.LIMP
             if slot < self.joint_count and not self.is_plausible(slot, now_ns):
                 return Reply.IMPLAUSIBLE
 
@@ -118,7 +124,8 @@ cdef class ServoArm(Arm):
 
     cdef inline int32_t position_tick(self, int slot) noexcept nogil:
         """A negative reading, in either maker's encoding, comes out beyond the one valid turn."""
-        cdef int32_t tick = little_endian(self.wire.replies[slot].data, self.position_size)
+        cdef const uint8_t* data = self.wire.replies[slot].data
+        cdef int32_t tick = little_endian(data + self.position_at, self.position_size)
         return tick & (TICKS_PER_TURN - 1) if self.servos[slot].folds_turns else tick
 
     cdef bint is_plausible(self, int slot, int64_t now_ns) noexcept nogil:

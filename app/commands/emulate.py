@@ -20,7 +20,15 @@ from gibbsarm.settings import load_settings
 
 # Each fault's largest value, or None if it takes none.
 BUS_FAULTS = {"corrupt": 1, "delay-ms": 1000, "echo": None, "unplug": None}
-SERVO_FAULTS = {"jam": None, "silent": None, "cut": None, "heat": 255, "volts": 25, "flags": 255}
+SERVO_FAULTS = {
+    "jam": None,
+    "reboot": None,
+    "silent": None,
+    "cut": None,
+    "heat": 255,
+    "volts": 25,
+    "flags": 255,
+}
 FAULT = re.compile(r"(?P<name>[a-z-]+)(:(?P<id>\d+))?(=(?P<value>\d*\.?\d+))?(@(?P<at>\d*\.?\d+))?")
 
 
@@ -99,9 +107,9 @@ def _parse_fault(text: str, arm: EmulatedArm) -> tuple[float, Callable[[], None]
     def inject() -> None:
         if name == "unplug":
             arm.unplug()
-        elif name == "jam":
+        elif name in ("jam", "reboot"):
             for servo in servos:
-                servo.jam()
+                getattr(servo, name)()
         else:
             targets, attribute, new = changes[name]
             for target in targets:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -66,6 +67,11 @@ class Wiring:
         if calibration:
             return calibration.bus or kit.bus, calibration.baud, calibration.ids
         return self.bus or kit.bus, self.baud or Calibration.baud, list(kit.servo_ids.values())
+
+    def release_command(self, bus: str) -> str:
+        given = vars(self) | {"bus": bus}
+        options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value]
+        return shlex.join(["gibbsarm", "release", *options])
 
     @contextmanager
     def open_bus(self, family: str, baud: int, *, read_only: bool) -> Iterator[Bus]:
@@ -140,10 +146,7 @@ def open_rig(
         round_trip = RoundTrip.measure(bus, calibration.ids, len(settings.model.joints))
         if problem := round_trip.problem_at(settings.rate_hz):
             raise HardwareError(problem)
-        rig = HardwareRig(settings, connection)
-        if not rig.can_rest:
-            output.warn("Note: torque is on, so the arm may not be at rest. It will end holding.")
-        yield rig
+        yield HardwareRig(settings, connection, wiring.release_command(calibration.bus))
 
 
 def confirm_motion(output: Output, rig: Rig, *, yes: bool) -> None:
@@ -155,7 +158,8 @@ def confirm_motion(output: Output, rig: Rig, *, yes: bool) -> None:
 
 def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
     """Report how the rig's work ended, and return the exit code for that."""
-    summary = supervisor.rig.summary()
+    rig = supervisor.rig
+    summary = rig.summary()
     output.result |= {**summary, "stop_reason": outcome.name.lower()}
     if "torque" in summary:
         output.say(
@@ -163,11 +167,11 @@ def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
             "{worst_late_us:,.0f} µs, bus {worst_bus_us:,.0f} µs, compute {worst_compute_us:,.0f} "
             "µs.".format(**summary)
         )
-    fault = supervisor.rig.fault(outcome)
+    fault = rig.fault(outcome)
     if fault:
         output.fail(fault)
-    if summary.get("torque") == "holding":
-        output.warn("The arm is holding, with torque on. Support it, then run `gibbsarm release`.")
+    if isinstance(rig, HardwareRig) and rig.torque == "holding":
+        output.warn(f"The arm is holding, with torque on. Support it, then run: {rig.release_hint}")
     if fault:
         return Exit.FAULT
     return Exit.SIGNAL + supervisor.signal_number if outcome == Outcome.INTERRUPTED else Exit.DONE

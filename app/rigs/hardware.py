@@ -11,7 +11,7 @@ import numpy as np
 
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.loop import Loop
-from gibbsarm.controller.loop.monitor import OVERHEATED_C
+from gibbsarm.controller.loop.monitor import OVERHEATED_C, WARM_C
 from gibbsarm.controller.loop.realtime import RealTimeClock, go_real_time
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.guard import Guard
@@ -25,6 +25,7 @@ from gibbsarm.settings import RunSettings
 from gibbsarm.simulation import UNTIL_DONE
 
 COOL_C = 48
+REPLANS = 4
 COOLING_POLL_SECONDS = 0.2
 # A resting arm touches the table, and a hand calibration is a few degrees out. More is an error.
 DEEPEST_START_M = 0.04
@@ -34,7 +35,9 @@ PARKS_AFTER = (Outcome.FINISHED, Outcome.INTERRUPTED, Outcome.WARM, Outcome.OVER
 class HardwareRig(Rig):
     """Making one plans the way up and back, and moves nothing."""
 
-    def __init__(self, settings: RunSettings, connection: Connection) -> None:
+    def __init__(
+        self, settings: RunSettings, connection: Connection, release_hint: str = ""
+    ) -> None:
         table_z_m = max(settings.limits.table_z_m, connection.calibration.table_z_m)
         self.limits = dataclasses.replace(settings.limits, table_z_m=table_z_m)
         self.model = connection.calibration.narrow(settings.model)
@@ -43,7 +46,7 @@ class HardwareRig(Rig):
         super().__init__(dataclasses.replace(settings, limits=self.limits), loop)
         loop.monitor.least_voltage_v = connection.least_voltage_v
         guard.start_at(connection.pose_rad)
-        self.connection = connection
+        self.connection, self.release_hint = connection, release_hint
         self.raised_rad = home_pose(self.model, self.limits)
         self._plan(connection.pose_rad)
         # An arm that its servos were holding up may be in mid-air, and must not be dropped there.
@@ -51,13 +54,14 @@ class HardwareRig(Rig):
         self.torque = "holding" if connection.was_holding else "off"
         self._error: str | None = None
         self._stop_lock = threading.RLock()
-        self._stopping = self._stopping_at_once = self._parking = False
+        self._stopping = self._stopping_at_once = self._parking = self._turns_back = False
 
     def _plan(self, start_rad: Pose) -> None:
         rest_rad = self.connection.taught_rest_rad
         self._way_up = self._route_up(start_rad, "its present pose")
-        from_rest = self._way_up if rest_rad is None else self._route_up(rest_rad, "its rest pose")
-        self._way_down = from_rest[::-1]
+        self._way_down = (
+            None if rest_rad is None else self._route_up(rest_rad, "its rest pose")[::-1]
+        )
 
     def _route_up(self, start_rad: Pose, name: str) -> list[Pose]:
         depth_m = self.limits.table_z_m - self.loop.guard.chain.points_m(start_rad)[1:, 2].min()
@@ -78,7 +82,16 @@ class HardwareRig(Rig):
     def first_move(self) -> str:
         turns_rad = np.abs(self.raised_rad - self._way_up[0])
         joint = self.model.joints[int(turns_rad.argmax())].name
-        return f"The arm will rise slowly, {joint} turning {math.degrees(turns_rad.max()):.0f}°."
+        if not self.can_rest:
+            ending = (
+                "Its torque is on, so it may be in mid-air: it will come back and keep holding."
+            )
+        elif self._way_down:
+            ending = "It will end in its taught rest pose, and go limp."
+        else:
+            ending = "It will come back to where it is now and go limp, so it must be at rest."
+        turn = math.degrees(turns_rad.max())
+        return f"The arm will rise slowly, {joint} turning {turn:.0f}°. {ending}"
 
     def request_stop(self, *, at_once: bool) -> None:
         with self._stop_lock:
@@ -131,16 +144,37 @@ class HardwareRig(Rig):
         self.connection.set_watchdog(armed=True)
         return self.loop.run(task, ticks)
 
-    def _follow(self, route: list[Pose]) -> Outcome:
-        return self._run(Transit(self.loop.guard, route, self.settings.rate_hz))
+    def _go_up(self, route: list[Pose] | None) -> tuple[Outcome, list[Pose]]:
+        """Follow a route to the raised pose. Also returns the poses actually passed."""
+        guard, monitor = self.loop.guard, self.loop.monitor
+        outcome, stalls, passed = Outcome.BLOCKED, monitor.stalls, list[Pose]()
+        for _ in range(REPLANS):
+            if route is None:
+                break
+            transit = Transit(guard, route[1:], self.settings.rate_hz)
+            outcome = self._run(transit)
+            passed += route[: transit.next_pose + 1]
+            if outcome != Outcome.BLOCKED or monitor.stalls != stalls:
+                break
+            # Nothing was hit. A load holds the joints off their goals, so the guard wants room.
+            goal_rad = guard.state["goal_rad"]
+            sag_rad = monitor.latest["joints_rad"][: guard.joint_count] - goal_rad
+            route = find_route(self.model, self.limits, goal_rad, self.raised_rad, sag_rad)
+        return outcome, passed
 
     def _rise(self) -> Outcome:
         self._set_parking(False)
         self.connection.check_again()
+        was_resting = not self.connection.was_holding
         self._plan(self.connection.pose_rad)
         self.loop.guard.start_at(self.connection.engage(self.limits))
         self.torque = "holding"
-        return self._follow(self._way_up[1:])
+        outcome, passed = self._go_up(self._way_up)
+        # Stopped on the way up, the arm goes straight back rather than finish the rise first.
+        self._turns_back = outcome != Outcome.FINISHED and (was_resting or not self._way_down)
+        if self._turns_back or not self._way_down:
+            self._way_down = passed[::-1]
+        return outcome
 
     def _wind_down(self, outcome: Outcome) -> Outcome:
         """Park and let go if the outcome allows it. Otherwise the arm holds."""
@@ -154,28 +188,29 @@ class HardwareRig(Rig):
         except HardwareError:
             if outcome != Outcome.OVERHEATED:
                 raise
-        if parked == Outcome.EMERGENCY_STOP:
+        if parked in (Outcome.EMERGENCY_STOP, Outcome.PORT_LOST):
             return parked
-        if outcome == Outcome.OVERHEATED or (self.connection.hottest_c() or 0) >= OVERHEATED_C:
+        hottest_c = max(self.connection.temperatures_c().values(), default=0)
+        if outcome == Outcome.OVERHEATED or hottest_c >= OVERHEATED_C:
             self._release()
             return Outcome.OVERHEATED
-        if parked != Outcome.FINISHED:
-            return parked
-        if self.can_rest:
+        if parked == Outcome.FINISHED and self.can_rest:
             self._release()
-        return outcome
+        elif hottest_c >= WARM_C:
+            self.news.put(f"A servo is at {hottest_c:.0f} °C and still holding: release it soon.")
+        return outcome if parked == Outcome.FINISHED else parked
 
     def _park(self) -> Outcome:
         self._set_parking(True)
         self.news.put("Parking. Ctrl-C again holds the arm." if self._stopping else "Parking.")
         guard = self.loop.guard
-        route = find_route(self.model, self.limits, guard.state["goal_rad"], self.raised_rad)
-        outcome = self._follow(route[1:]) if route else Outcome.BLOCKED
-        if outcome != Outcome.FINISHED:
-            return outcome
+        if not self._turns_back:
+            route = find_route(self.model, self.limits, guard.state["goal_rad"], self.raised_rad)
+            if (outcome := self._go_up(route)[0]) != Outcome.FINISHED:
+                return outcome
         guard.allow_retrace(self._way_down)
         try:
-            return self._follow(self._way_down)
+            return self._run(Transit(guard, self._way_down or [], self.settings.rate_hz))
         finally:
             guard.allow_retrace(None)
 
@@ -195,10 +230,10 @@ class HardwareRig(Rig):
             f"Resting until all are at {COOL_C} °C; the arm will then rise by itself."
         )
         while not self._called_off():
-            hottest_c = self.connection.hottest_c()
-            if hottest_c is None:
+            temperatures_c = self.connection.temperatures_c()
+            if len(temperatures_c) < len(self.connection.calibration.ids):
                 self.connection.check_again()
-            elif hottest_c <= COOL_C:
+            elif max(temperatures_c.values()) <= COOL_C:
                 return
             time.sleep(COOLING_POLL_SECONDS)
 

@@ -7,6 +7,7 @@ cdef enum Reply:
     GOOD
     MISSING
     IMPLAUSIBLE
+    LIMP  # a servo has lost its torque and, with it, its caps
     PORT_GONE
 
 

@@ -1,6 +1,7 @@
 """The control loop, the same for every arm. A tick takes no GIL and allocates nothing."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 from posix.unistd cimport usleep
@@ -71,7 +72,7 @@ cdef class Loop:
         with nogil:
             self.clock.start()
             self.monitor.start(self.clock.due_ns)
-            self.unbroken = not self.clock.real_time
+            self.unbroken, self.after_back_off = not self.clock.real_time, Outcome.RUNNING
             if self.clock.real_time:
                 self.guard.hold()
             while outcome == Outcome.RUNNING:
@@ -86,7 +87,15 @@ cdef class Loop:
                 else:
                     outcome = self.tick(task)
                     ticks -= 1
+            if self.clock.real_time and outcome != Outcome.TORQUE_LOST:
+                self.leave_nothing_pressing()
         return outcome
+
+    cdef void leave_nothing_pressing(self) noexcept nogil:
+        """The last goal may stand for hours after a stop."""
+        if self.monitor.find_relief():
+            self.guard.let_up(self.monitor.relief_rad, INFINITY)
+            self.arm.write(&self.guard.goal_rad[0], monotonic_ns() + self.clock.period_ns)
 
     cdef Outcome tick(self, Task task) noexcept nogil:
         cdef Record record
@@ -128,6 +137,11 @@ cdef class Loop:
 
     cdef Outcome move(self, Task task, Record* record) noexcept nogil:
         cdef double wanted_rad[MAX_JOINTS]
+        if self.after_back_off != Outcome.RUNNING and (
+            record.due_ns >= self.monitor.backing_until_ns
+        ):
+            record.events |= Event.TASK_PAUSED
+            return self.after_back_off
         if self.monitor.detect_stall(record.joints_rad, record.due_ns):
             record.events |= Event.STALL
             self.pause()
@@ -136,12 +150,9 @@ cdef class Loop:
                 self.after_back_off = Outcome.STALLED
         if record.due_ns < self.monitor.backing_until_ns:
             record.events |= Event.TASK_PAUSED
-            record.events |= self.guard.advance(record.joints_rad, self.monitor.back_off_rad)
+            self.guard.let_up(self.monitor.relief_rad, self.guard.max_step_rad)
             self.write(record)
             return Outcome.RUNNING
-        if self.after_back_off != Outcome.RUNNING:
-            record.events |= Event.TASK_PAUSED
-            return self.after_back_off
 
         if not self.unbroken:
             record.events |= Event.AFTER_BREAK

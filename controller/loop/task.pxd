@@ -16,6 +16,7 @@ cpdef enum Outcome:
     BLOCKED
     WARM
     OVERHEATED
+    TORQUE_LOST
 
 
 # Turns readings into states and rewards, and actions into joint goals. The loop calls `choose`,

@@ -15,6 +15,7 @@ class Outcome(IntEnum):
     BLOCKED = 11
     WARM = 12
     OVERHEATED = 13
+    TORQUE_LOST = 14
 
 class Task:
     def start_afresh(self) -> None: ...

@@ -33,6 +33,7 @@ cdef class Guard:
 
     cdef void restart(self, const double* measured_rad) noexcept nogil
     cdef void hold(self) noexcept nogil
+    cdef void let_up(self, const double* relief_rad, double most_step_rad) noexcept nogil
     cdef int advance(self, const double* measured_rad, const double* wanted_rad) noexcept nogil
     cdef double allowed_step_rad(
         self, int joint, double measured_rad, double wanted_rad, int* restraints

@@ -42,6 +42,18 @@ cdef class Guard:
         for joint in range(self.joint_count):
             self.step_rad[joint] = 0.0
 
+    cdef void let_up(self, const double* relief_rad, double most_step_rad) noexcept nogil:
+        """Draw goals back toward where their joints were measured.
+
+        Nothing may veto this: it asks for no motion, and stays within the sweep last cleared.
+        """
+        cdef int joint
+        for joint in range(self.joint_count):
+            self.goal_rad[joint] += clamp(
+                relief_rad[joint] - self.goal_rad[joint], -most_step_rad, most_step_rad
+            )
+        self.hold()
+
     cdef int advance(self, const double* measured_rad, const double* wanted_rad) noexcept nogil:
         """Move goal_rad toward wanted_rad, and return what restrained it."""
         cdef int joint, restraints = 0

@@ -20,11 +20,16 @@ STOPPED = Obstacle.TABLE | Obstacle.LINK | Obstacle.KEEP_OUT
 
 
 def find_route(
-    model: ArmModel, limits: MotionLimits, start_rad: ArrayLike, end_rad: ArrayLike
+    model: ArmModel,
+    limits: MotionLimits,
+    start_rad: ArrayLike,
+    end_rad: ArrayLike,
+    sag_rad: Pose | float = 0.0,
 ) -> list[Pose] | None:
     """Poses from start to end, both included. The start may be outside limits or touching things.
 
-    It grows a tree of moves at random, and tries for the end from each new branch.
+    It grows a tree of moves at random, and tries for the end from each new branch. `sag_rad`
+    is how far the joints hang from their goals.
     """
     brisk = dataclasses.replace(limits, speed_rad_s=10, acceleration_rad_s2=1000, lead_rad=0.3)
     chain = tuple(dataclasses.replace(joint, speed_rad_s=math.inf) for joint in model.chain)
@@ -33,7 +38,7 @@ def find_route(
     lower, upper = np.array(model.lower_rad), np.array(model.upper_rad)
 
     def is_open(here: Pose, there: Pose) -> bool:
-        return np.array_equal(_advance(guard, here, there), there)
+        return np.array_equal(_advance(guard, here, there, sag_rad), there)
 
     routes = [[start]]
     for _ in range(ATTEMPTS):
@@ -49,19 +54,21 @@ def find_route(
         # Each joint stays, heads for the end, or strays a little.
         choices = here, end, (here + random.uniform(len(here)) - 0.5).clip(lower, upper)
         aim = np.choose((random.uniform(len(here)) * 3).astype(int), choices)
-        there = _advance(guard, here, aim)
+        there = _advance(guard, here, aim, sag_rad)
         if np.abs(there - here).max() > STEP_RAD:
             routes.append([*route, there])
     return None
 
 
-def _advance(guard: Guard, start: Pose, end: Pose) -> Pose:
+def _advance(guard: Guard, start: Pose, end: Pose, sag_rad: Pose | float) -> Pose:
     """How far the guard lets a straight move go."""
     guard.start_at(start)
     steps = int(np.abs(end - start).max() / STEP_RAD) + 1
     measured = reached = start
     for wanted in np.linspace(start, end, steps + 1)[1:]:
-        if guard.next_goal(measured, wanted)[1] & (int(STOPPED) | int(Restraint.JOINT_LIMIT)):
+        if guard.next_goal(measured + sag_rad, wanted)[1] & (
+            int(STOPPED) | int(Restraint.JOINT_LIMIT)
+        ):
             break
         measured, reached = (measured + 3 * reached) / 4, wanted
     return reached

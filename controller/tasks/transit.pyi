@@ -4,4 +4,5 @@ from gibbsarm.controller.loop.task import Task
 from gibbsarm.controller.motion.guard import Guard
 
 class Transit(Task):
+    next_pose: int
     def __init__(self, guard: Guard, poses_rad: ArrayLike, rate_hz: float) -> None: ...

@@ -9,6 +9,8 @@ from gibbsarm.controller.motion.guard cimport Guard, stoppable_step_rad
 import numpy as np
 
 cdef double ARRIVED_RAD = 1e-6
+# Shorter than the steps with which routes are planned, whatever the tick rate.
+cdef double LONGEST_STEP_RAD = 0.02
 SETTLE_SECONDS = 0.3
 # With no progress for this long, the way is blocked.
 PATIENCE_SECONDS = 1.5
@@ -18,7 +20,8 @@ PATIENCE_SECONDS = 1.5
 cdef class Transit(Task):
     cdef Guard guard
     cdef const double[:, ::1] poses_rad
-    cdef int next_pose, idle_ticks, settle_ticks, patience_ticks
+    cdef readonly int next_pose
+    cdef int idle_ticks, settle_ticks, patience_ticks
     cdef double least_left_rad
 
     def __init__(self, Guard guard not None, poses_rad, double rate_hz):
@@ -49,6 +52,7 @@ cdef class Transit(Task):
         if left_rad < self.least_left_rad - ARRIVED_RAD:
             self.idle_ticks, self.least_left_rad = 0, left_rad
         cdef double share = min(
+            LONGEST_STEP_RAD,
             self.guard.slow_step_rad,
             stoppable_step_rad(farthest_rad, self.guard.max_step_change_rad),
         ) / farthest_rad

@@ -30,9 +30,16 @@ class EmulatedServo(ABC):
         self.cut_short = False  # its replies stop in mid-frame
         self.stops_tick = (-math.inf, math.inf)
         self.false_position: int | None = None  # the raw value to report instead
+        self.sag_ticks = 0.0  # how far a load holds it from its goal
+        self.fill_table(calibration)
+        self._ram_at_power_up = self.table[self.eeprom_size :]
 
     def jam(self) -> None:
         self.stops_tick = (self.position_tick, self.position_tick)
+
+    def reboot(self) -> None:
+        """As after a dip in power: torque is off, and the caps and the goal are forgotten."""
+        self.table[self.eeprom_size :] = self._ram_at_power_up
 
     def get(self, address: int, size: int = 1) -> int:
         return int.from_bytes(self.table[address : address + size], "little")
@@ -47,6 +54,9 @@ class EmulatedServo(ABC):
     def read(self, address: int, size: int) -> bytes:
         self.update_sensors()
         return bytes(self.table[address : address + size])
+
+    @abstractmethod
+    def fill_table(self, calibration: ServoCalibration) -> None: ...
 
     @abstractmethod
     def update_sensors(self) -> None: ...
@@ -76,8 +86,7 @@ class Sts3215(EmulatedServo):
 
     framing, torque_address, goal_address, eeprom_size = FeetechFraming(), 40, 42, 40
 
-    def __init__(self, calibration: ServoCalibration, position_tick: float) -> None:
-        super().__init__(calibration, position_tick)
+    def fill_table(self, calibration: ServoCalibration) -> None:
         single_bytes = {0: 3, 1: 10, 5: self.id, 8: 1, 13: 70, 14: 140, 15: 40, 18: 0x0C, 55: 1}
         for address, value in single_bytes.items():
             self.put(address, 1, value)
@@ -130,8 +139,7 @@ class Xm430(EmulatedServo):
 
     framing, torque_address, goal_address, eeprom_size = DynamixelFraming(), 64, 116, 64
 
-    def __init__(self, calibration: ServoCalibration, position_tick: float) -> None:
-        super().__init__(calibration, position_tick)
+    def fill_table(self, calibration: ServoCalibration) -> None:
         self.extra_turns = 0
         mode = 3 if abs(calibration.homing_offset) <= 1024 else 4
         single_bytes = {6: 45, 7: self.id, 8: 3, 9: 250, 10: calibration.drive_mode, 11: mode}

@@ -58,6 +58,7 @@ class Dynamixel(Family):
     temperature = Register("temperature", 146)
     goal = Register("goal", 116, 4)
     torque = Register("torque", 64)
+    tick_read_start = position.address
     watchdog = Register("bus watchdog", 98)
     watchdog_half_second = 25
 

@@ -65,7 +65,8 @@ class Family(ABC):
     baud_rates: ClassVar[tuple[int, ...]]  # the likeliest first
     table_size: ClassVar[int]
     ping_reply_size: ClassVar[int]
-    # A tick reads from `position` to `temperature`, and `voltage` lies between them.
+    # A tick reads from `tick_read_start` to `temperature`, with `position` and `voltage` between.
+    tick_read_start: ClassVar[int]
     position: ClassVar[Register]
     voltage: ClassVar[Register]
     temperature: ClassVar[Register]
@@ -77,7 +78,7 @@ class Family(ABC):
 
     @property
     def tick_read_size(self) -> int:
-        return self.temperature.address + self.temperature.size - self.position.address
+        return self.temperature.address + self.temperature.size - self.tick_read_start
 
     @abstractmethod
     def inspect(self, servo_id: int, table: bytes) -> Inspection:

@@ -45,6 +45,8 @@ class Feetech(Family):
     temperature = Register("temperature", 63)
     goal = Register("goal", 42, 2)
     torque = Register("torque", 40)
+    # The next goal would wake a rebooted servo with no caps, so each tick reads its torque first.
+    tick_read_start = torque.address
 
     def inspect(self, servo_id: int, table: bytes) -> Inspection:
         model, firmware = MODEL.of(table), (FIRMWARE_MAJOR.of(table), FIRMWARE_MINOR.of(table))

@@ -142,8 +142,7 @@ def test_the_tighter_of_the_models_and_the_files_limits_is_used(make_bench):
 
 def test_sag_and_play_are_not_faults_and_the_state_is_measured(bench):
     """github.com/huggingface/lerobot/issues/3400"""
-    servo, drive = bench.servo(1), bench.servo(1).drive
-    servo.drive = lambda silence_s: (heading := drive(silence_s)) and (heading[0] + 25, heading[1])
+    bench.servo(1).sag_ticks = 25
     result = bench.learn(steps=60)
     assert (result.code, result.json["stalls"]) == (0, 0)
     first = load_records(bench.run)[0]

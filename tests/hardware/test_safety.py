@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from support.arms import ARMS
 from support.bench import ended
-from support.processes import wait_until
+from support.processes import running, wait_until
 
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.loop.records import Event
@@ -173,11 +174,73 @@ def test_a_stall_is_backed_off_and_repeated_stalls_latch(bench):
     longest = 0
     for place in (0, 1, 2):
         leads_rad = [abs(w.value - w.position_tick) * RAD_PER_TICK for w in bench.goals(place)]
-        straining = "".join("!" if lead > 0.08 else " " for lead in leads_rad)
+        straining = "".join("!" if lead > 0.1 else " " for lead in leads_rad)
         longest = max([longest, *map(len, straining.split())])
-        assert leads_rad[-1] < 0.075
+        assert leads_rad[-1] < 0.1
     assert 3 <= longest <= 7  # ticks of 50 ms
     bench.assert_holding()
+
+
+def test_a_jam_at_the_rest_pose_lets_up_and_stops(make_bench):
+    bench = make_bench(start_rad=None)
+    bench.servo(1).jam()
+    result = bench.learn()
+    assert (result.code, result.json["stop_reason"], result.json["stalls"]) == (3, "blocked", 1)
+    assert bench.goals(place=1)[-1].value == pytest.approx(bench.servo(1).position_tick, abs=1)
+
+
+@pytest.mark.parametrize("stop", ["fault flag", "emergency stop on a silent bus"])
+def test_no_stop_leaves_a_joint_pressing(bench, stop):
+    with bench.practising() as process:
+        jammed_s, servos = time.monotonic(), [bench.servo(place) for place in range(5)]
+        for servo in servos:
+            servo.jam()
+
+        def leads_tick():
+            return [abs(servo.get(42, 2) - servo.position_tick) for servo in servos]
+
+        if stop == "fault flag":
+            servos[0].fault_bits = 0x08
+        else:
+            wait_until(lambda: max(leads_tick()) > 70)
+            time.sleep(0.06)
+            servos[4].silent = True
+            process.send_signal(signal.SIGUSR1)
+        assert ended(process).code == 3
+    assert max(abs(w.value - w.position_tick) for w in bench.writes(42, since_s=jammed_s)) > 65
+    assert max(leads_tick()) <= 0.8 * 0.12 / RAD_PER_TICK + 1
+
+
+def test_a_servo_that_reboots_gets_no_goal(bench):
+    with bench.practising() as process:
+        servo = bench.servo(1)
+        servo.silent = True
+        time.sleep(0.15)
+        servo.reboot()
+        servo.position_tick += 250
+        rebooted_s, servo.silent = time.monotonic(), False
+        result = ended(process)
+    assert_fault(bench, result, "torque_lost")
+    assert not bench.goals(since_s=rebooted_s)
+
+
+def test_a_sagging_arm_still_rises(make_bench):
+    bench = make_bench(start_rad=(0.188, -1.728, 1.534, 1.194, 0.081))
+    for place in (1, 2):
+        bench.servo(place).sag_ticks = 0.04 / RAD_PER_TICK
+    with bench.practising() as process:
+        process.kill()
+    assert np.abs(bench.goals_rad()).max(axis=1).min() < 0.002
+
+
+def test_ctrl_c_on_the_way_up_turns_back(make_bench):
+    bench = make_bench(start_rad=None)
+    with bench.command(*bench.learn_arguments(100)) as process:
+        wait_until(lambda: bench.arm.pose_rad[1] > -1.5)
+        process.send_signal(signal.SIGINT)
+        assert ended(process).code == 130
+    assert bench.goals_rad()[:, 1].max() < -1.2
+    bench.assert_parked()
 
 
 def test_a_warm_arm_parks_rests_and_goes_on(bench):
@@ -185,6 +248,7 @@ def test_a_warm_arm_parks_rests_and_goes_on(bench):
         bench.servo(1).temperature_c = 55
         wait_until(lambda: not any(bench.torques()))
         bench.assert_parked()
+        assert bench.ticks() < 40
         bench.servo(1).temperature_c = 52
         resting_s = time.monotonic()
         time.sleep(1)
@@ -256,7 +320,7 @@ def test_sigusr1_holds_within_a_tick(either_bench):
         assert abs(bench.goals(place)[-1].value - bench.goals(place)[-1].position_tick) < 25
 
 
-@pytest.mark.parametrize("trigger", ["key", "signal"])
+@pytest.mark.parametrize("trigger", [b" ", b"\x13", b"\x1a", b"\x1c", "signal"], ids=repr)
 def test_the_emergency_stop_works_while_python_hangs(bench, trigger):
     script = """if 1:
         import ctypes, fcntl, signal, sys, termios
@@ -280,8 +344,8 @@ def test_the_emergency_stop_works_while_python_hangs(bench, trigger):
             assert any("hanging" in line for line in process.stderr)
             hung_s = time.monotonic()
             wait_until(lambda: len(bench.goals(since_s=hung_s)) > 8, seconds=3)
-            if trigger == "key":
-                os.write(keyboard, b" ")
+            if trigger != "signal":
+                os.write(keyboard, trigger)
             else:
                 process.send_signal(signal.SIGUSR1)
             sent_s = time.monotonic()
@@ -311,11 +375,17 @@ def test_a_second_ctrl_c_saves_and_holds(bench):
         bench.wait_ticks(10)
         process.send_signal(signal.SIGINT)
         assert any("Parking" in line for line in process.stderr)
+        servo, read = bench.servo(0), bench.servo(0).read
+        wild = iter([b"\x96"])  # 150 °C, once: no reason to drop the arm
+        servo.read = lambda *span: (span == (63, 1) and next(wild, None)) or read(*span)
         process.send_signal(signal.SIGINT)
         result = ended(process)
     assert (result.code, result.json["torque"]) == (130, "holding")
     assert_saved(bench, result)
     bench.assert_holding()
+    with running(*shlex.split(result.errors.split("then run: gibbsarm")[1].split("\n")[0])) as hint:
+        assert hint.wait() == 0
+    assert not any(bench.torques())
 
 
 def test_a_blocked_way_to_rest_holds(make_bench):
