@@ -32,10 +32,15 @@ class Adapter:
         host_speed = termios.tcgetattr(self._far_end)[4]
         understood = host_speed == getattr(termios, f"B{self.baud}", host_speed)
         reply = self.bus.receive(sent, time.monotonic()) if understood else b""
+        if self.echo:
+            self._send(sent)
         if reply:
             time.sleep(self.delay_s + (len(sent) + len(reply)) * 10 / self.baud)
+            self._send(reply)
+
+    def _send(self, content: bytes) -> None:
         with suppress(BlockingIOError):
-            os.write(self._far_end, sent + reply if self.echo else reply)
+            os.write(self._far_end, content)
 
     def close(self) -> None:
         os.close(self._far_end)
