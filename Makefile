@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILED := $(shell find controller sim firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint test-install fuzz soak bench-emulated bench-papers bench-speed bench-learning
+.PHONY: demo test lint test-install test-firmware test-arm fuzz soak bench-emulated bench-papers bench-speed bench-learning
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -20,6 +20,13 @@ lint: $(VENV)/dev.installed $(VENV)/built
 
 test-install: $(VENV)/dev.installed
 	tests/check_installs.sh $(BIN)/python
+
+test-firmware: $(VENV)/test.installed $(VENV)/built
+	tests/firmware/build.sh $(BIN)/gibbsarm build/firmware
+	$(BIN)/pytest tests/firmware/test_sketch.py
+
+test-arm: $(VENV)/test.installed $(VENV)/built
+	tests/cross/run.sh $(BIN)/python
 
 FUZZ_SECONDS ?= 600
 SANITIZE := -fsanitize=address,bounds -fno-sanitize-recover=all

@@ -1,7 +1,12 @@
 """Install the top-level folders under the one name `gibbsarm`, and compile their Cython."""
 
 import os
+import platform
+import shlex
 import shutil
+import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -20,6 +25,7 @@ SOURCE_SUFFIXES = {".py", ".pyi", ".pyx", ".pxd", ".h"}
 FLAGS = ["-O2", "-g0", "-ffp-contract=off"]
 # One copy of Cython's support code, rather than one in each module, halves the build.
 SHARED_RUNTIME = "gibbsarm.controller.cython_runtime"
+LINUX_ONLY = "realtime"
 CHECKED = os.environ.get("GIBBSARM_BOUNDS_CHECKS") == "1"
 
 
@@ -40,6 +46,18 @@ def stage_sources() -> None:
         shutil.copy2(source, STAGE / installed)
 
 
+def neon_flags() -> list[str]:
+    """32-bit Raspberry Pi OS compiles for ARMv6 unless told, even on a 64-bit kernel."""
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))
+    target = subprocess.check_output([*compiler, "-dumpmachine"], text=True).strip()
+    has_neon = target.endswith("eabihf") and platform.machine() != "armv6l"
+    return ["-march=armv7-a", "-mfpu=neon"] if has_neon else []
+
+
+def is_built_here(installed: Path) -> bool:
+    return installed.suffix == ".pyx" and (sys.platform == "linux" or installed.stem != LINUX_ONLY)
+
+
 def extension(installed: Path) -> Extension:
     return Extension(
         ".".join(installed.with_suffix("").parts),
@@ -50,6 +68,7 @@ def extension(installed: Path) -> Extension:
     )
 
 
+FLAGS += neon_flags()
 stage_sources()
 setup(
     package_dir={package: str(folder) for package, folder in FOLDERS.items()},
@@ -58,7 +77,7 @@ setup(
     ],
     ext_modules=cythonize(
         [
-            *(extension(path) for path in installed_paths() if path.suffix == ".pyx"),
+            *(extension(path) for path in installed_paths() if is_built_here(path)),
             Extension(SHARED_RUNTIME, [f"{STAGE}/cython_runtime.c"], extra_compile_args=FLAGS),
         ],
         shared_utility_qualified_name=SHARED_RUNTIME,

@@ -1,41 +1,37 @@
 """The `gibbsarm` command."""
 
+import importlib
 import signal
 from collections.abc import Sequence
 
 import click
 
-from gibbsarm.commands.doctor import doctor
-from gibbsarm.commands.emulate import emulate
-from gibbsarm.commands.learn import learn
 from gibbsarm.commands.output import Exit, Output
-from gibbsarm.commands.paper import paper
-from gibbsarm.commands.plan import plan
-from gibbsarm.commands.release import release
-from gibbsarm.commands.replay import replay
-from gibbsarm.commands.teach import teach
-from gibbsarm.commands.tours import evaluate, reach
-from gibbsarm.commands.validate import validate
-from gibbsarm.controller import BadInputError
-from gibbsarm.controller.errors import HardwareError
+from gibbsarm.controller.errors import BadInputError, HardwareError
 
-
-@click.group(
-    commands=[
-        learn,
-        evaluate,
-        reach,
-        doctor,
-        teach,
-        release,
-        emulate,
-        replay,
-        plan,
-        paper,
-        validate,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"]},
+COMMANDS = (
+    *("learn", "eval", "reach"),
+    *("doctor", "teach", "init", "jog", "release", "firmware"),
+    *("emulate", "replay", "bench"),
+    *("plan", "paper", "validate"),
 )
+
+
+class Commands(click.Group):
+    """Loads only the command that is asked for, which saves time and memory on a small board."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module_name = "tours" if cmd_name in ("eval", "reach") else cmd_name
+        members = vars(importlib.import_module(f"gibbsarm.commands.{module_name}")).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="gibbsarm")
 def gibbsarm() -> None:
     """A small robot arm learns on the spot."""

@@ -1,22 +1,19 @@
 """An emulated arm: byte-level servos on a pseudo-terminal, moved by the simulator."""
 
+import math
 import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.motion.model import ArmModel, MotionLimits
 from gibbsarm.controller.tasks.goals import home_pose
-from gibbsarm.firmware_bridge.calibration import (
-    LAST_TICK,
-    RAD_PER_TICK,
-    Calibration,
-    ServoCalibration,
-)
+from gibbsarm.firmware_bridge.calibration import Calibration, ServoCalibration
 from gibbsarm.firmware_bridge.calibration_files import arm_file_text, lerobot_text
-from gibbsarm.firmware_bridge.emulator.bus import EmulatedBus
-from gibbsarm.firmware_bridge.emulator.servos import EMULATED_SERVOS
+from gibbsarm.firmware_bridge.drivers import DRIVERS
+from gibbsarm.firmware_bridge.emulator import EMULATORS
 from gibbsarm.firmware_bridge.emulator.terminal import Adapter
 from gibbsarm.firmware_bridge.kits import kit_for
 from gibbsarm.sim.arm import LAG_SECONDS, SimulatedArm
@@ -30,14 +27,28 @@ FOLDED_RAD = {"so101": (0.0, -1.763, 1.693, 1.2, 0.0)}
 def made_up_calibration(model: ArmModel, bus: str | None = None) -> Calibration:
     """As LeRobot would record this arm: each range is centred on the joint's zero."""
     kit = kit_for(model)
+    driver = DRIVERS[bus or kit.bus]
+    tick_rad, last_tick = math.radians(driver.tick_degrees), driver.tick_range[1]
+    zero = (last_tick + 1) // 2
     halves_rad = [max(-joint.lower_rad, joint.upper_rad) + OVERTRAVEL_RAD for joint in model.joints]
     servos = []
     for place, (name, servo_id) in enumerate(kit.servo_ids.items()):
         half_rad = halves_rad[place] if place < len(halves_rad) else 0.9
-        half = min(round(half_rad / RAD_PER_TICK), LAST_TICK - 2048 - 20)
-        offset = 700 - 131 * place
-        servos.append(ServoCalibration(name, servo_id, 2048, 1, 2048 - half, 2048 + half, offset))
-    return Calibration(tuple(servos), bus or kit.bus, model.name)
+        half = min(round(half_rad / tick_rad), last_tick - zero - 20)
+        offset = 100 - 19 * place  # any will do, as long as the host does not apply it again
+        servos.append(
+            ServoCalibration(
+                name,
+                servo_id,
+                zero,
+                1,
+                zero - half,
+                zero + half,
+                offset,
+                tick_degrees=driver.tick_degrees,
+            )
+        )
+    return Calibration(tuple(servos), driver.name, model.name, driver.baud_rates[0])
 
 
 class EmulatedArm:
@@ -53,17 +64,19 @@ class EmulatedArm:
         self.calibration = (calibration or made_up_calibration(model)).for_model(model)
         if start_rad is None:
             start_rad = FOLDED_RAD.get(model.name) or home_pose(model, MotionLimits()).tolist()
-        kind = EMULATED_SERVOS[self.calibration.bus or kit_for(model).bus]
+        bus = checks.choice("emulated bus", self.calibration.bus or kit_for(model).bus, EMULATORS)
+        bus_kind, kind = EMULATORS[bus]
         self.servos = {}
         for place, servo in enumerate(self.calibration.servos):
             angle_rad = start_rad[place] if place < len(start_rad) else 0.0
-            tick = servo.zero_tick + servo.direction * angle_rad / RAD_PER_TICK
+            tick = servo.zero_tick + servo.direction * angle_rad / servo.tick_rad
             self.servos[servo.id] = kind(servo, min(max(tick, servo.min_tick), servo.max_tick))
-        self.bus = EmulatedBus(list(self.servos.values()))
+        self.bus = bus_kind(list(self.servos.values()))
         self.adapter = Adapter(self.bus, self.calibration.baud)
         self.port = self.adapter.port
+        self._tick_rad = self.calibration.servos[0].tick_rad
         ticks = [servo.position_tick for servo in self.servos.values()]
-        self._physics = SimulatedArm([t * RAD_PER_TICK for t in ticks], "realistic", PHYSICS_HZ)
+        self._physics = SimulatedArm([t * self._tick_rad for t in ticks], "realistic", PHYSICS_HZ)
         self._unplugged = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="emulator", daemon=True)
 
@@ -85,6 +98,8 @@ class EmulatedArm:
 
     def write_calibration(self, path: Path) -> Path:
         """As a LeRobot file if the name ends in .json, or else as an arm file."""
+        if path.suffix == ".json" and self.calibration.bus == "lx16a":
+            raise BadInputError("LeRobot has no format for these servos: name a .toml file")
         as_text = lerobot_text if path.suffix == ".json" else arm_file_text
         path.write_text(as_text(self.calibration), "utf-8")
         return path
@@ -108,15 +123,15 @@ class EmulatedArm:
         drives = [servo.drive(silence_s) for servo in servos]
         for place, (servo, drive) in enumerate(zip(servos, drives, strict=True)):
             # A stop or a hand has put the joint somewhere else.
-            if abs(servo.position_tick * RAD_PER_TICK - links_rad[place]) > 1e-9:
-                motors_rad[place] = links_rad[place] = servo.position_tick * RAD_PER_TICK
-            motor_tick = motors_rad[place] / RAD_PER_TICK
+            if abs(servo.position_tick * self._tick_rad - links_rad[place]) > 1e-9:
+                motors_rad[place] = links_rad[place] = servo.position_tick * self._tick_rad
+            motor_tick = motors_rad[place] / self._tick_rad
             goal_tick, speed = drive or (motor_tick, 0)
             goal_tick += servo.sag_ticks
             reach = speed * LAG_SECONDS
             goals_rad.append(min(max(goal_tick, motor_tick - reach), motor_tick + reach))
-        self._physics.move([goal * RAD_PER_TICK for goal in goals_rad])
+        self._physics.move([goal * self._tick_rad for goal in goals_rad])
         for servo, drive, link_rad in zip(servos, drives, links_rad.tolist(), strict=True):
             if drive:
                 low, high = servo.stops_tick
-                servo.position_tick = min(max(link_rad / RAD_PER_TICK, low), high)
+                servo.position_tick = min(max(link_rad / self._tick_rad, low), high)

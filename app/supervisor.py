@@ -24,7 +24,7 @@ class Supervisor:
         self.signal_number = 0
 
     @contextmanager
-    def on_watch(self) -> Iterator[None]:
+    def on_watch(self, stop_keys: str = "Any key") -> Iterator[None]:
         """A signal then stops the rig in good order, and cuts nothing else short."""
         with ExitStack() as undo:
             for number in STOP_SIGNALS:
@@ -32,7 +32,7 @@ class Supervisor:
             key_fd = undo.enter_context(_keyboard()) if self.rig.loop.clock.real_time else -1
             self.rig.loop.emergency_stop = undo.enter_context(EmergencyStop(key_fd))
             if key_fd >= 0:
-                self._tell("Any key is the emergency stop. Ctrl-C saves and parks.")
+                self._tell(f"{stop_keys} is the emergency stop. Ctrl-C parks.")
             yield
 
     def _on_signal(self, number: int, _frame: FrameType | None) -> None:

@@ -8,12 +8,10 @@ from gibbsarm.controller import checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.errors import BadInputError
 from gibbsarm.controller.motion.model import ArmModel
-from gibbsarm.firmware_bridge.servos import FAMILIES
-from gibbsarm.firmware_bridge.servos.family import TICKS_PER_TURN
 from gibbsarm.firmware_bridge.wire import MAX_SERVOS
 
-RAD_PER_TICK = math.tau / TICKS_PER_TURN
-LAST_TICK = TICKS_PER_TURN - 1
+LAST_TICK = 4095
+LAST_ANALOG_READING = 1023
 # A swept range ends at the hard stops, so the arm works this far inside it.
 STOP_MARGIN_RAD = 0.05
 
@@ -31,12 +29,19 @@ class ServoCalibration:
     homing_offset: int = bounded(0, -(2**20), 2**20)
     drive_mode: int = bounded(0, 0, 1)
     rest_tick: int | None = None
+    tick_degrees: float = bounded(360 / 4096, 0.001, 1)
+    feedback: tuple[float, ...] | None = None  # analog readings at min_tick and max_tick
 
     def __post_init__(self) -> None:
         try:
             checks.check_bounds(self)
             if self.rest_tick is not None:
                 checks.whole_number("rest_tick", self.rest_tick, self.min_tick, self.max_tick)
+            if self.feedback is not None:
+                ends = checks.numbers("feedback", self.feedback, 2, 0, LAST_ANALOG_READING)
+                if abs(ends[0] - ends[1]) < 10:
+                    raise BadInputError("the two feedback readings must differ by at least 10")
+                object.__setattr__(self, "feedback", ends)
             if self.direction == 0:
                 raise BadInputError("direction must be 1 or -1")
             if self.min_tick >= self.max_tick:
@@ -44,8 +49,12 @@ class ServoCalibration:
         except BadInputError as error:
             raise BadInputError(f"servo {self.name!r}: {error}") from None
 
+    @property
+    def tick_rad(self) -> float:
+        return self.tick_degrees * math.pi / 180
+
     def angle_rad(self, tick: float) -> float:
-        return (tick - self.zero_tick) * (self.direction * RAD_PER_TICK)
+        return (tick - self.zero_tick) * (self.direction * self.tick_rad)
 
 
 @dataclass(frozen=True)
@@ -62,8 +71,6 @@ class Calibration:
 
     def __post_init__(self) -> None:
         checks.check_bounds(self)
-        if self.bus != "":
-            checks.choice("bus", self.bus, FAMILIES)
         if not 1 <= len(self.servos) <= MAX_SERVOS:
             raise BadInputError(f"an arm has 1 to {MAX_SERVOS} servos, not {len(self.servos)}")
         if len(set(self.ids)) < len(self.ids):

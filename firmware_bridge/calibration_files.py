@@ -12,12 +12,20 @@ from gibbsarm.controller import checks
 from gibbsarm.controller.errors import BadInputError
 from gibbsarm.controller.files import read_text, read_toml
 from gibbsarm.firmware_bridge.calibration import LAST_TICK, Calibration, ServoCalibration
+from gibbsarm.firmware_bridge.drivers import DRIVERS
 
 ARM_FILE_FORMAT = 1
 LEROBOT_KEYS = ("id", "drive_mode", "homing_offset", "range_min", "range_max")
 ARM_KEYS = ("arm", "bus", "baud", "table_z_m", "servos")
 NEEDED_SERVO_KEYS = ("id", "zero_tick", "direction", "min_tick", "max_tick")
-SERVO_KEYS = (*NEEDED_SERVO_KEYS, "homing_offset", "drive_mode", "rest_tick")
+SERVO_KEYS = (
+    *NEEDED_SERVO_KEYS,
+    "homing_offset",
+    "drive_mode",
+    "rest_tick",
+    "tick_degrees",
+    "feedback",
+)
 
 
 def load_calibration(path: Path) -> Calibration:
@@ -72,12 +80,17 @@ def _from_arm_file(values: dict[str, Any]) -> Calibration:
     entries = values.pop("servos")
     if not isinstance(entries, dict):
         raise BadInputError("each servo needs a [servos.NAME] section")
+    driver, servos = DRIVERS[checks.choice("bus", values["bus"], DRIVERS)], []
     for name, entry in entries.items():
         checks.check_names(entry if isinstance(entry, dict) else (), SERVO_KEYS, "key")
         _need(f"servo {name!r}", entry, NEEDED_SERVO_KEYS)
-    return Calibration(
-        tuple(ServoCalibration(n, **entry) for n, entry in entries.items()), **values
-    )
+        for key in ("min_tick", "max_tick"):
+            checks.whole_number(f"{key} of {name!r}", entry[key], *driver.tick_range)
+        if "feedback" in entry and driver.name != "arduino":
+            raise BadInputError(f"servo {name!r}: feedback is only for the arduino bus")
+        servos.append(ServoCalibration(name, **({"tick_degrees": driver.tick_degrees} | entry)))
+    values.setdefault("baud", driver.baud_rates[0])
+    return Calibration(tuple(servos), **values)
 
 
 def arm_file_text(calibration: Calibration) -> str:

@@ -8,12 +8,11 @@ import numpy as np
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.loop import READ_SHARE
 from gibbsarm.controller.loop.monitor import WARM_C
-from gibbsarm.firmware_bridge.bus import Bus
 from gibbsarm.firmware_bridge.calibration import LAST_TICK, Calibration, ServoCalibration
-from gibbsarm.firmware_bridge.servos.family import Inspection
+from gibbsarm.firmware_bridge.drivers.driver import Driver, Inspection
 
 # A joint pressed on its stop reads a little past the calibrated range.
-RANGE_SLACK_TICKS = 60
+RANGE_SLACK_RAD = 0.09
 VOLTAGE_MARGIN_V = 0.3
 TIMED_READS = 20
 # LeRobot does not sweep this joint, and gives it the whole turn.
@@ -33,18 +32,18 @@ class Checkup:
             raise HardwareError("\n".join(self.problems))
 
 
-def check_servos(bus: Bus, ids: list[int], calibration: Calibration | None = None) -> Checkup:
+def check_servos(bus: Driver, ids: list[int], calibration: Calibration | None = None) -> Checkup:
     checkup, silent = Checkup(), []
     expected = {servo.id: servo for servo in calibration.servos} if calibration else {}
     for servo_id in ids:
-        found = bus.inspect(servo_id)
+        found = bus.inspect(servo_id, expected.get(servo_id))
         if found is None:
             silent.append(servo_id)
             continue
         checkup.servos.append(found)
         label = f"servo {servo_id}"
         if not found.problems:
-            _check_health(found)
+            _check_health(found, bus.tick_range)
         if calibration:
             label += f" ({expected[servo_id].name})"
             _check_calibration(found, expected[servo_id], calibration)
@@ -59,33 +58,34 @@ def check_servos(bus: Bus, ids: list[int], calibration: Calibration | None = Non
     return checkup
 
 
-def _explain_silence(bus: Bus, ids: list[int], *, everyone: bool) -> str:
+def _explain_silence(bus: Driver, ids: list[int], *, everyone: bool) -> str:
     who = f"no reply from servo {', '.join(map(str, ids))}"
     if not everyone:
         return f"{who}: check its cable and its ID"
     echo = " The adapter only echoes what is sent." if bus.wire.echoes else ""
     return (
-        f"{who} as {bus.family.name} at {bus.port.baudrate:,} baud.{echo} Check the servos' power, "
-        "the baud rate and the IDs; `gibbsarm doctor --port DEVICE` scans for them, read-only"
+        f"{who} as {bus.name} at {bus.port.baudrate:,} baud.{echo} {bus.silence_advice}; "
+        "`gibbsarm doctor --port DEVICE` scans for them, read-only"
     )
 
 
-def _check_health(found: Inspection) -> None:
+def _check_health(found: Inspection, tick_range: tuple[int, int]) -> None:
     low_v, high_v = found.voltage_range_v
-    if not low_v + VOLTAGE_MARGIN_V <= found.voltage_v <= high_v:
+    if found.voltage_v is not None and not low_v + VOLTAGE_MARGIN_V <= found.voltage_v <= high_v:
         found.problems.append(
             f"has {found.voltage_v:.1f} V and needs {low_v + VOLTAGE_MARGIN_V:.1f} to "
             f"{high_v:.1f} V: check the power supply"
         )
-    if found.temperature_c >= WARM_C:
+    if (found.temperature_c or 0) >= WARM_C:
         found.problems.append(f"is at {found.temperature_c} °C: let it cool, with torque off")
     if found.faults:
         found.problems.append(
             f"reports {' and '.join(found.faults)}: free the arm, then turn its power off and on"
         )
-    if not 0 <= found.position_tick <= LAST_TICK:
+    first, last = tick_range
+    if not first <= found.position_tick <= last:
         found.problems.append(
-            f"reads {found.position_tick}, outside its one turn of 0 to {LAST_TICK}: move it to "
+            f"reads {found.position_tick}, outside its travel of {first} to {last}: move it to "
             "mid-range, then turn its power off and on"
         )
 
@@ -103,18 +103,17 @@ def _check_calibration(found: Inspection, servo: ServoCalibration, whole: Calibr
         if actual != filed
     ]
     low, high = max(servo.min_tick, found.min_tick), min(servo.max_tick, found.max_tick)
+    slack = RANGE_SLACK_RAD / servo.tick_rad
     if differences:
         found.problems.append(
             f"has {' and '.join(differences)}: use this arm's own calibration, or recalibrate"
         )
-    elif not found.problems and not (
-        low - RANGE_SLACK_TICKS <= found.position_tick <= high + RANGE_SLACK_TICKS
-    ):
+    elif not found.problems and not (low - slack <= found.position_tick <= high + slack):
         found.problems.append(
             f"reads {found.position_tick}, outside its calibrated {low} to {high}: "
             "move it inside by hand, or recalibrate"
         )
-    if servo.name != UNSWEPT_JOINT and (servo.min_tick < 20 or servo.max_tick > LAST_TICK - 20):
+    if servo.name != UNSWEPT_JOINT and servo.max_tick - servo.min_tick > LAST_TICK - 40:
         found.notes.append(
             f"is calibrated as {servo.min_tick} to {servo.max_tick}, so its encoder may wrap "
             "within its travel: recalibrate, starting with the joint at mid-range"
@@ -127,7 +126,7 @@ class RoundTrip:
     write_s: float
 
     @classmethod
-    def measure(cls, bus: Bus, ids: list[int], joint_count: int) -> "RoundTrip":
+    def measure(cls, bus: Driver, ids: list[int], joint_count: int) -> "RoundTrip":
         good = []
         for _ in range(TIMED_READS):
             began_s = time.perf_counter()
@@ -139,7 +138,7 @@ class RoundTrip:
                 "check the cables, the supply and that no two servos share an ID"
             )
         # A write has no reply to time, so count its bytes.
-        write_bytes = 14 + joint_count * (1 + bus.family.goal.size)
+        write_bytes = bus.goal_bytes(joint_count)
         return cls(float(np.percentile(good, 75)), bus.wire_seconds(write_bytes))
 
     @property

@@ -1,12 +1,11 @@
-"""Looks for servos of every family at every baud rate, with pings alone."""
+"""Looks for servos on every bus at every baud rate, with pings alone."""
 
 import termios
 from typing import NamedTuple
 
 import serial
 
-from gibbsarm.firmware_bridge.bus import Bus
-from gibbsarm.firmware_bridge.servos import FAMILIES
+from gibbsarm.firmware_bridge.drivers import DRIVERS
 
 USUAL_IDS = range(21)
 ALL_IDS = range(253)
@@ -20,15 +19,15 @@ class Answer(NamedTuple):
 
 def scan(port: serial.Serial, ids: range) -> list[Answer]:
     answers = []
-    for family in FAMILIES.values():
-        for baud in family.baud_rates:
+    for driver in DRIVERS.values():
+        for baud in driver.baud_rates:
             try:
                 port.baudrate = baud
             except (ValueError, OSError, termios.error):
                 continue  # the adapter cannot run at this rate
-            bus = Bus(port, family, read_only=True)
+            bus = driver(port, read_only=True)
             if found := [servo_id for servo_id in ids if bus.ping(servo_id)]:
-                answers.append(Answer(family.name, baud, found))
+                answers.append(Answer(driver.name, baud, found))
         if answers:
             break
     return answers

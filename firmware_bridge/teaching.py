@@ -1,7 +1,6 @@
 """Works out a calibration while someone moves the limp arm by hand."""
 
 import dataclasses
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -10,16 +9,30 @@ from numpy.typing import NDArray
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.controller.motion.model import ArmModel
-from gibbsarm.firmware_bridge.bus import Bus
-from gibbsarm.firmware_bridge.calibration import RAD_PER_TICK, Calibration, ServoCalibration
+from gibbsarm.firmware_bridge.calibration import Calibration, ServoCalibration
 from gibbsarm.firmware_bridge.checkup import check_servos
-from gibbsarm.firmware_bridge.servos.family import TICKS_PER_TURN
+from gibbsarm.firmware_bridge.drivers.driver import Driver
 
-LEAST_TURN_TICKS = math.radians(15) / RAD_PER_TICK
+LEAST_TURN_DEGREES = 15
 # The base stands on the table, so a reading far from its height means a wrong zero or direction.
 MOST_TABLE_HEIGHT_M = 0.06
 WAYS = (("forward", "backward"), ("to the arm's left", "to the arm's right"), ("up", "down"))
 SIDES = (("the front", "behind"), ("the arm's left", "the arm's right"), ("above", "below"))
+
+
+def positive_way(model: ArmModel, place: int) -> str:
+    """How a positive turn looks: by the tip's motion, or else by the sense of rotation."""
+    chain, zeros = Chain(model), np.zeros(len(model.joints))
+    turned = zeros.copy()
+    turned[place] = 0.1
+    moved_m = chain.tip_m(turned) - chain.tip_m(zeros)
+    if np.abs(moved_m).max() > 0.003:
+        axis = int(np.abs(moved_m).argmax())
+        return f"so that the tip moves {WAYS[axis][int(moved_m[axis] < 0)]}"
+    turn = chain.tip_rotation(turned) @ chain.tip_rotation(zeros).T
+    about = (turn - turn.T)[[2, 0, 1], [1, 2, 0]]
+    axis = int(np.abs(about).argmax())
+    return f"anticlockwise, as seen from {SIDES[axis][int(about[axis] < 0)]}"
 
 
 class Teaching:
@@ -27,13 +40,14 @@ class Teaching:
 
     def __init__(
         self,
-        bus: Bus,
+        bus: Driver,
         model: ArmModel,
         servo_ids: dict[str, int],
         ask: Callable[[str], Iterator[None]],
         calibration: Calibration | None,
     ) -> None:
         self._bus, self._model, self._servo_ids, self._ask = bus, model, servo_ids, ask
+        self._least_turn_ticks = LEAST_TURN_DEGREES / bus.tick_degrees
         self._chain = Chain(model)
         checkup = check_servos(bus, list(servo_ids.values()), calibration)
         checkup.insist()
@@ -42,7 +56,9 @@ class Teaching:
             raise HardwareError("torque is on: support the arm and run `gibbsarm release` first")
 
     def joints(self) -> Calibration:
-        zero_m = ", ".join(f"{part:.2f}" for part in self._chain.tip_m(self._zeros()))
+        zero_m = ", ".join(
+            f"{part:.2f}" for part in self._chain.tip_m([0] * len(self._model.joints))
+        )
         zero = self._watch(
             f"Hold the arm in its zero pose, with the tip at x, y, z = {zero_m} m "
             "(forward, left and up from the base)."
@@ -54,7 +70,7 @@ class Teaching:
         while unswept := [
             joint.name
             for joint, ticks in zip(self._model.joints, np.ptp(swept, axis=0), strict=False)
-            if ticks < 2 * LEAST_TURN_TICKS
+            if ticks < 2 * self._least_turn_ticks
         ]:
             swept = np.vstack([swept, self._watch(f"Move {', '.join(unswept)} farther.")])
         servos = []
@@ -72,6 +88,7 @@ class Teaching:
                     high,
                     found.homing_offset,
                     int(found.is_reversed),
+                    tick_degrees=self._bus.tick_degrees,
                 )
             )
         return Calibration(tuple(servos))
@@ -97,46 +114,30 @@ class Teaching:
         servos = (*resting, *calibration.servos[count:])
         return Calibration(servos, table_z_m=round(table_z_m, 4))
 
-    def _zeros(self) -> NDArray[np.float64]:
-        return np.zeros(len(self._model.joints))
-
     def _direction(self, place: int, zero: NDArray[np.int64]) -> int:
         name = self._model.joints[place].name
-        request = f"From the zero pose, turn {name} about 30° {self._positive_way(place)}."
-        while abs(turn := self._watch(request)[-1, place] - zero[place]) < LEAST_TURN_TICKS:
+        request = f"From the zero pose, turn {name} about 30° {positive_way(self._model, place)}."
+        while abs(turn := self._watch(request)[-1, place] - zero[place]) < self._least_turn_ticks:
             request = f"Servo {self._found[place].id} has hardly turned. Turn {name} farther."
         return 1 if turn > 0 else -1
-
-    def _positive_way(self, place: int) -> str:
-        """How a positive turn looks: by the tip's motion, or else by the sense of rotation."""
-        turned = self._zeros()
-        turned[place] = 0.1
-        moved_m = self._chain.tip_m(turned) - self._chain.tip_m(self._zeros())
-        if np.abs(moved_m).max() > 0.003:
-            axis = int(np.abs(moved_m).argmax())
-            return f"so that the tip moves {WAYS[axis][int(moved_m[axis] < 0)]}"
-        turn = self._chain.tip_rotation(turned) @ self._chain.tip_rotation(self._zeros()).T
-        about = (turn - turn.T)[[2, 0, 1], [1, 2, 0]]
-        axis = int(np.abs(about).argmax())
-        return f"anticlockwise, as seen from {SIDES[axis][int(about[axis] < 0)]}"
 
     def _watch(self, instruction: str) -> NDArray[np.int64]:
         """Every servo's position, one row for each look, until the person is done."""
         rows = np.array([self._positions() for _ in self._ask(instruction)])
-        wrapped = (np.abs(np.diff(rows, axis=0)) > TICKS_PER_TURN / 2).any(axis=0)
-        wrapped |= ((rows < 0) | (rows >= TICKS_PER_TURN)).any(axis=0)
+        wrapped = (np.abs(np.diff(rows, axis=0)) > 180 / self._bus.tick_degrees).any(axis=0)
+        wrapped |= ((rows < self._bus.tick_range[0]) | (rows > self._bus.tick_range[1])).any(axis=0)
         if wrapped.any():
             raise HardwareError(
-                f"the encoder of servo {self._found[int(wrapped.argmax())].id} wraps within that "
-                "travel: turn it less far, or centre it with the maker's tool, and teach again"
+                f"the encoder of servo {self._found[int(wrapped.argmax())].id} wraps or ends "
+                "within that travel: turn it less far, or centre it with the maker's tool"
             )
         return rows
 
     def _positions(self) -> list[int]:
         ticks = []
         for found in self._found:
-            tick = self._bus.read(found.id, self._bus.family.position)
+            tick = self._bus.position_tick(found)
             if tick is None:
                 raise HardwareError(f"no reply from servo {found.id}: check its cable")
-            ticks.append(tick % TICKS_PER_TURN if found.folds_turns else tick)
+            ticks.append(tick)
         return ticks

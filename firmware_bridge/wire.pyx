@@ -6,12 +6,7 @@ from posix.unistd cimport read, write
 
 from gibbsarm.controller.loop.clock cimport monotonic_ns
 from gibbsarm.controller.loop.poll cimport POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, poll, pollfd
-from gibbsarm.firmware_bridge.protocols.protocol cimport (
-    INCOMPLETE,
-    MAX_DATA,
-    NOT_A_REPLY,
-    Instruction,
-)
+from gibbsarm.firmware_bridge.protocols.protocol cimport INCOMPLETE, MAX_DATA, NOT_A_REPLY
 
 # Enough reads to empty the terminal driver's 4 KB of input.
 cdef int FLUSH_READS = 8
@@ -42,9 +37,7 @@ cdef class Wire:
         self, uint8_t id, uint8_t instruction, const uint8_t* parameters, int size,
         int64_t deadline_ns,
     ) noexcept nogil:
-        if self.read_only and instruction not in (
-            Instruction.PING, Instruction.READ, Instruction.SYNC_READ
-        ):
+        if self.read_only and not self.protocol.only_reads(instruction):
             return False
         # A late reply to an earlier request would pass for a reply to this one.
         for _ in range(FLUSH_READS):

@@ -16,5 +16,10 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$checkout"; do
     env/bin/pip install --quiet "$package"
     env/bin/gibbsarm learn --steps 1200 2>/dev/null
     env/bin/gibbsarm eval runs/1 --min-success 0.7 2>/dev/null
+    env/bin/gibbsarm firmware export >/dev/null
+    if env/bin/pip list 2>/dev/null | grep -iE 'matplotlib|scipy|gymnasium|joblib|torch'; then
+        echo "The default install must not pull those in." >&2
+        exit 1
+    fi
     echo "Installed and learned: $package"
 done

@@ -11,13 +11,13 @@ from serial.tools.list_ports import comports
 from gibbsarm.commands.output import Exit, Output, json_option
 from gibbsarm.commands.wiring import Wiring, arm_options, wiring_options
 from gibbsarm.controller.errors import HardwareError
-from gibbsarm.controller.loop.realtime import PRIORITY, go_real_time
 from gibbsarm.firmware_bridge.checkup import Checkup, RoundTrip, check_servos
 from gibbsarm.firmware_bridge.connection import Connection
+from gibbsarm.firmware_bridge.drivers.driver import Inspection
 from gibbsarm.firmware_bridge.port import latency_advice
 from gibbsarm.firmware_bridge.scan import ALL_IDS, USUAL_IDS, scan
-from gibbsarm.firmware_bridge.servos.family import Inspection
 from gibbsarm.rigs.hardware import HardwareRig
+from gibbsarm.rigs.rig import real_time
 from gibbsarm.settings import RunSettings, load_settings
 
 SERVO_KEYS = ("id", "model", "firmware", "position_tick", "voltage_v", "temperature_c", "torque_on")
@@ -48,11 +48,12 @@ def doctor(output: Output, /, wiring: Wiring, all_ids: bool, **options: Any) -> 
         report.problems.append("there is no serial port: plug in the servos' USB adapter")
 
     with ThreadPoolExecutor(1) as throwaway_thread:
-        refused = throwaway_thread.submit(go_real_time).result()
+        refused = throwaway_thread.submit(real_time().go_real_time).result()
     if refused:
         report.notes.append(
-            f"no {' or '.join(refused)}, so ticks may be late: put `YOUR_USER - rtprio {PRIORITY}` "
-            "and `YOUR_USER - memlock unlimited` in /etc/security/limits.conf, and log in again"
+            f"no {' or '.join(refused)}, so ticks may be late: put "
+            f"`YOUR_USER - rtprio {real_time().PRIORITY}` and "
+            "`YOUR_USER - memlock unlimited` in /etc/security/limits.conf, and log in again"
         )
     output.result |= {"real_time": not refused, "problems": report.problems, "notes": report.notes}
     for label, findings in (("Note", report.notes), ("Problem", report.problems)):
@@ -100,11 +101,12 @@ def _examine(
 def _list_servos(output: Output, servos: list[Inspection]) -> None:
     output.result["servos"] = [{key: getattr(s, key) for key in SERVO_KEYS} for s in servos]
     for servo in servos:
-        output.say(
-            f"Servo {servo.id:3}: {servo.model}, firmware {servo.firmware}, "
-            f"at {servo.position_tick:4}, {servo.voltage_v:.1f} V, {servo.temperature_c} °C, "
-            f"torque {'on' if servo.torque_on else 'off'}"
-        )
+        facts = [servo.model, f"firmware {servo.firmware}"]
+        facts.append(f"{'at' if servo.is_measured else 'commanded to'} {servo.position_tick:4}")
+        if servo.voltage_v is not None:
+            facts += [f"{servo.voltage_v:.1f} V", f"{servo.temperature_c} °C"]
+        facts.append(f"torque {'on' if servo.torque_on else 'off'}")
+        output.say(f"Servo {servo.id:3}: {', '.join(facts)}")
 
 
 def _scan(output: Output, port: Serial, all_ids: bool) -> str:
@@ -123,7 +125,7 @@ def _show_pose(output: Output, rig: HardwareRig) -> None:
     output.result |= {"joints": pose_rad.tolist(), "tip_m": tip_m.tolist()}
     angles = zip(rig.model.joints, pose_rad, strict=True)
     output.say(
-        "The calibration matches. Joints: "
+        f"The calibration matches. {rig.angles.capitalize()} angles: "
         + ", ".join(f"{joint.name} {math.degrees(angle):+.0f}°" for joint, angle in angles)
         + "\nThat puts the tip at x {:.3f}, y {:.3f}, z {:.3f} m: compare it with the arm.".format(
             *tip_m

@@ -15,7 +15,7 @@ from gibbsarm.commands.output import Exit, Output, json_option
 from gibbsarm.commands.wiring import Wiring, arm_options
 from gibbsarm.controller import BadInputError, checks
 from gibbsarm.emulation import EmulatedArm, made_up_calibration
-from gibbsarm.firmware_bridge.servos import FAMILIES
+from gibbsarm.firmware_bridge.emulator import EMULATORS
 from gibbsarm.settings import load_settings
 
 # Each fault's largest value, or None if it takes none.
@@ -34,8 +34,8 @@ FAULT = re.compile(r"(?P<name>[a-z-]+)(:(?P<id>\d+))?(=(?P<value>\d*\.?\d+))?(@(
 
 @click.command()
 @arm_options
-@click.option("--bus", type=click.Choice(list(FAMILIES)), help="If not the arm's usual.")
-@click.option("--baud", type=click.IntRange(300, 10**7), metavar="N", help="If not 1000000.")
+@click.option("--bus", type=click.Choice(list(EMULATORS)), help="If not the arm's usual.")
+@click.option("--baud", type=click.IntRange(300, 10**7), metavar="N", help="If not the usual.")
 @click.option(
     "--calibration", type=Path, metavar="FILE", help="Match it, or write it if it is new."
 )

@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from gibbsarm.commands.output import Exit, Output, json_option
-from gibbsarm.commands.pictures import prepare_picture
 from gibbsarm.commands.wiring import (
     Wiring,
     arm_options,
@@ -98,13 +97,19 @@ def learn(
     if code >= Exit.SIGNAL:
         again = f"gibbsarm learn --resume {shlex.quote(str(folder.path))}"
         output.say(f"Continue with: {again}{' --port ...' if wiring.port else ''}")
-    if code == Exit.DONE and importlib.util.find_spec("matplotlib"):
-        prepare_picture(folder.picture_path)
+    if code == Exit.DONE and _can_draw():
         from gibbsarm.storage.picture import draw_lesson
 
         draw_lesson(lesson, folder.picture_path)
         output.say(f"Picture: {folder.picture_path}")
     return code
+
+
+def _can_draw() -> bool:
+    """Whether there is a Pillow with `circle`, as the lab extra installs."""
+    return bool(importlib.util.find_spec("PIL")) and hasattr(
+        importlib.import_module("PIL.ImageDraw").ImageDraw, "circle"
+    )
 
 
 def _report_score(output: Output, lesson: Lesson, when: str, score: Score) -> None:

@@ -8,8 +8,6 @@ from enum import IntEnum
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 
 class Exit(IntEnum):
@@ -63,8 +61,17 @@ class Output:
 
             yield log
             return
-        columns = (TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
+        from rich import console, progress
+
+        columns = (
+            progress.TextColumn(label),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+        )
+        bar = progress.Progress(
+            *columns, console=console.Console(stderr=True), transient=True, auto_refresh=False
+        )
         row = bar.add_task(label, total=total)
 
         def draw(count: int) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from gibbsarm.commands.output import Exit, Output, json_option
-from gibbsarm.commands.wiring import Wiring, arm_options, wiring_options
+from gibbsarm.commands.wiring import Wiring, arm_options, check_new_arm_file, wiring_options
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.files import write_atomically
 from gibbsarm.firmware_bridge.calibration_files import arm_file_text
@@ -34,11 +34,12 @@ def teach(output: Output, /, wiring: Wiring, ids: str | None, out: Path, **optio
 
     Given a calibration, it records only the table and the rest pose.
     """
-    if out.exists() or out.suffix != ".toml" or not os.access(out.parent, os.W_OK):
-        raise BadInputError(f"--out must be a new .toml file in a writable folder, not {out}")
+    check_new_arm_file(out)
     model = load_settings(None, **options).model
     calibration = wiring.load_for(model)
     family, baud, _ = wiring.expected_servos(model)
+    if family == "arduino":
+        raise BadInputError("PWM servos cannot be taught by hand: use `gibbsarm init` and `jog`")
     if calibration:
         servo_ids = {servo.name: servo.id for servo in calibration.servos}
     else:

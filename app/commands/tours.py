@@ -21,7 +21,7 @@ from gibbsarm.storage.folder import RunFolder
 from gibbsarm.supervisor import Supervisor
 
 MAX_GOALS = 100_000
-ERROR_SOURCE = "Errors are by the arm model's kinematics, from the joint readings."
+ERROR_SOURCE = "Errors are by the arm model's kinematics, from the {} joint angles."
 
 
 @click.command("eval")
@@ -55,7 +55,7 @@ def evaluate(
         return stopped
     score = Score.of(tour, settings)
     output.result |= dataclasses.asdict(score)
-    output.say(f"{score}\n{ERROR_SOURCE}")
+    output.say(f"{score}\n{ERROR_SOURCE.format(rig.angles)}")
     return stopped or (Exit.MISSED if score.success_rate < min_success else Exit.DONE)
 
 
@@ -87,7 +87,7 @@ def reach(
             f"{'Reached' if reached else 'Missed '} {','.join(f'{part:g}' for part in goal_m)}: "
             f"{error_mm:.1f} mm away, joints {' '.join(f'{angle:+.3f}' for angle in pose_rad)} rad"
         )
-    output.say(ERROR_SOURCE)
+    output.say(ERROR_SOURCE.format(rig.angles))
     return stopped or (Exit.DONE if all(result["reached"] for result in results) else Exit.MISSED)
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
@@ -17,14 +18,14 @@ from gibbsarm.controller import BadInputError
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.motion.model import ArmModel
-from gibbsarm.firmware_bridge.bus import Bus
 from gibbsarm.firmware_bridge.calibration import Calibration
 from gibbsarm.firmware_bridge.calibration_files import find_lerobot_file, load_calibration
 from gibbsarm.firmware_bridge.checkup import RoundTrip
 from gibbsarm.firmware_bridge.connection import Connection
+from gibbsarm.firmware_bridge.drivers import DRIVERS
+from gibbsarm.firmware_bridge.drivers.driver import Driver
 from gibbsarm.firmware_bridge.kits import kit_for
 from gibbsarm.firmware_bridge.port import latency_advice, open_port
-from gibbsarm.firmware_bridge.servos import FAMILIES
 from gibbsarm.rigs.hardware import HardwareRig
 from gibbsarm.rigs.rig import Rig
 from gibbsarm.settings import RunSettings
@@ -51,6 +52,8 @@ class Wiring:
         if path is None:
             return None
         filed = load_calibration(path)
+        if self.bus and self.bus not in ([filed.bus] if filed.bus else ["feetech", "dynamixel"]):
+            raise BadInputError(f"{path} is not a calibration for the {self.bus} bus")
         return dataclasses.replace(filed, bus=self.bus or filed.bus, baud=self.baud or filed.baud)
 
     def load_for(self, model: ArmModel) -> Calibration | None:
@@ -66,7 +69,8 @@ class Wiring:
         kit, calibration = kit_for(model), self.load()
         if calibration:
             return calibration.bus or kit.bus, calibration.baud, calibration.ids
-        return self.bus or kit.bus, self.baud or Calibration.baud, list(kit.servo_ids.values())
+        bus = self.bus or kit.bus
+        return bus, self.baud or DRIVERS[bus].baud_rates[0], list(kit.servo_ids.values())
 
     def release_command(self, bus: str) -> str:
         given = vars(self) | {"bus": bus}
@@ -74,11 +78,11 @@ class Wiring:
         return shlex.join(["gibbsarm", "release", *options])
 
     @contextmanager
-    def open_bus(self, family: str, baud: int, *, read_only: bool) -> Iterator[Bus]:
+    def open_bus(self, family: str, baud: int, *, read_only: bool) -> Iterator[Driver]:
         if self.port is None:
             raise BadInputError("this needs --port DEVICE; `gibbsarm doctor` lists the ports")
         with open_port(self.port, baud) as port:
-            yield Bus(port, FAMILIES[family], read_only=read_only)
+            yield DRIVERS[family](port, read_only=read_only)
 
 
 def _with(options: list[Callable[[Command], Command]], command: Command) -> Command:
@@ -97,9 +101,9 @@ def wiring_options(command: Command) -> Command:
         click.option("--port", metavar="DEVICE", help="The servos' serial port."),
         click.option("--calibration", type=Path, metavar="FILE", help="LeRobot's, or from teach."),
         click.option("--lerobot-id", metavar="NAME", help="Use LeRobot's file for this robot."),
-        click.option("--bus", type=click.Choice(list(FAMILIES)), help="If not the arm's usual."),
+        click.option("--bus", type=click.Choice(list(DRIVERS)), help="If not the arm's usual."),
         click.option(
-            "--baud", type=click.IntRange(300, 10**7), metavar="N", help="If not 1000000."
+            "--baud", type=click.IntRange(300, 10**7), metavar="N", help="If not the usual."
         ),
     ]
     return _with(options, gathering)
@@ -125,7 +129,13 @@ def arm_options(command: Command) -> Command:
 
 @contextmanager
 def open_rig(
-    output: Output, settings: RunSettings, wiring: Wiring, *, yes: bool, dry_run: bool = False
+    output: Output,
+    settings: RunSettings,
+    wiring: Wiring,
+    *,
+    yes: bool,
+    dry_run: bool = False,
+    kind: type[HardwareRig] = HardwareRig,
 ) -> Iterator[Rig]:
     """A simulated rig, or with --port a real one that has passed its checks. Nothing moves yet."""
     if wiring.port is None:
@@ -146,7 +156,12 @@ def open_rig(
         round_trip = RoundTrip.measure(bus, calibration.ids, len(settings.model.joints))
         if problem := round_trip.problem_at(settings.rate_hz):
             raise HardwareError(problem)
-        yield HardwareRig(settings, connection, wiring.release_command(calibration.bus))
+        yield kind(settings, connection, wiring.release_command(calibration.bus))
+
+
+def check_new_arm_file(path: Path) -> None:
+    if path.exists() or path.suffix != ".toml" or not os.access(path.parent, os.W_OK):
+        raise BadInputError(f"--out must be a new .toml file in a writable folder, not {path}")
 
 
 def confirm_motion(output: Output, rig: Rig, *, yes: bool) -> None:

@@ -10,7 +10,7 @@ EXPLANATIONS = {
     Outcome.BUS_SILENT: "no good reply{from_servo} for half a second: check its cable and power",
     Outcome.BAD_POSITION: "the position{from_servo} jumped or left its one turn. Its encoder may "
     "wrap within its travel: recalibrate, starting with the joint at mid-range",
-    Outcome.TORQUE_LOST: "servo {troubled_id} lost its torque, as after a dip in power, and is "
+    Outcome.TORQUE_LOST: "servo {troubled_id} lost its torque, as after a reboot, and is "
     "limp: support the arm, and check the supply and the cables",
     Outcome.PORT_LOST: "the serial port went away: check the USB cable",
     Outcome.SERVO_FAULT: "servo {troubled_id} reports {flags}: free the arm, support it, "

@@ -12,7 +12,6 @@ import numpy as np
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.monitor import OVERHEATED_C, WARM_C
-from gibbsarm.controller.loop.realtime import RealTimeClock, go_real_time
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.guard import Guard
 from gibbsarm.controller.motion.routes import Pose, find_route
@@ -20,7 +19,7 @@ from gibbsarm.controller.tasks.goals import home_pose
 from gibbsarm.controller.tasks.transit import Transit
 from gibbsarm.firmware_bridge.connection import Connection
 from gibbsarm.rigs.faults import explain
-from gibbsarm.rigs.rig import Rig
+from gibbsarm.rigs.rig import Rig, real_time
 from gibbsarm.settings import RunSettings
 from gibbsarm.simulation import UNTIL_DONE
 
@@ -42,15 +41,16 @@ class HardwareRig(Rig):
         self.limits = dataclasses.replace(settings.limits, table_z_m=table_z_m)
         self.model = connection.calibration.narrow(settings.model)
         guard = Guard(self.model, self.limits, settings.rate_hz)
-        loop = Loop(connection.arm, guard, RealTimeClock(settings.rate_hz))
+        loop = Loop(connection.arm, guard, real_time().RealTimeClock(settings.rate_hz))
         super().__init__(dataclasses.replace(settings, limits=self.limits), loop)
         loop.monitor.least_voltage_v = connection.least_voltage_v
         guard.start_at(connection.pose_rad)
         self.connection, self.release_hint = connection, release_hint
         self.raised_rad = home_pose(self.model, self.limits)
-        self._plan(connection.pose_rad)
         # An arm that its servos were holding up may be in mid-air, and must not be dropped there.
         self.can_rest = connection.taught_rest_rad is not None or not connection.was_holding
+        self._plan(connection.pose_rad)
+        self.angles = "measured" if connection.is_measured else "commanded"
         self.torque = "holding" if connection.was_holding else "off"
         self._error: str | None = None
         self._stop_lock = threading.RLock()
@@ -82,16 +82,18 @@ class HardwareRig(Rig):
     def first_move(self) -> str:
         turns_rad = np.abs(self.raised_rad - self._way_up[0])
         joint = self.model.joints[int(turns_rad.argmax())].name
-        if not self.can_rest:
-            ending = (
-                "Its torque is on, so it may be in mid-air: it will come back and keep holding."
-            )
-        elif self._way_down:
-            ending = "It will end in its taught rest pose, and go limp."
-        else:
-            ending = "It will come back to where it is now and go limp, so it must be at rest."
         turn = math.degrees(turns_rad.max())
-        return f"The arm will rise slowly, {joint} turning {turn:.0f}°. {ending}"
+        return f"The arm will rise slowly, {joint} turning {turn:.0f}°. {self.ending}"
+
+    @property
+    def ending(self) -> str:
+        if not (self.connection.is_measured or self.connection.was_holding):
+            return "Put it in its rest pose first: with no feedback, the servos will jump there."
+        if not self.can_rest:
+            return "Its torque is on, so it may be in mid-air: it will come back and keep holding."
+        if self._way_down:
+            return "It will end in its taught rest pose, and go limp."
+        return "It will come back to where it is now and go limp, so it must be at rest."
 
     def request_stop(self, *, at_once: bool) -> None:
         with self._stop_lock:
@@ -106,11 +108,7 @@ class HardwareRig(Rig):
         self.loop.monitor.watches_heat = not parking
 
     def work(self, task: Task, ticks: int) -> Outcome:
-        if refused := go_real_time():
-            self.news.put(
-                f"Running without {' or '.join(refused)}, so ticks may be late: "
-                "`gibbsarm doctor` has the remedy."
-            )
+        self.ask_for_privileges()
         if self.connection.bus.wire.read_only:
             self.loop.monitor.watches_stalls = False
             return self.loop.run(task, ticks)
@@ -125,6 +123,8 @@ class HardwareRig(Rig):
                 if outcome != Outcome.WARM or not self.can_rest:
                     break
                 self._cool()
+            if outcome in (Outcome.BUS_SILENT, Outcome.TORQUE_LOST):
+                outcome = self._after_silence(outcome)
         except HardwareError as error:
             outcome, self._error = Outcome.SERVO_FAULT, str(error)
         finally:
@@ -133,6 +133,15 @@ class HardwareRig(Rig):
                 self.connection.arm.engaged = False
                 with suppress(HardwareError):
                     self.connection.set_watchdog(armed=False)
+        return outcome
+
+    def _after_silence(self, outcome: Outcome) -> Outcome:
+        """If the whole bus rebooted, the arm is limp, and must not be reported as holding."""
+        if outcome == Outcome.TORQUE_LOST or self.connection.bus.reboots_slowly:
+            with suppress(HardwareError):
+                if self.connection.is_all_limp():
+                    self.torque, self.connection.arm.engaged = "off", False
+                    return Outcome.TORQUE_LOST
         return outcome
 
     def _called_off(self) -> Outcome:
@@ -238,7 +247,7 @@ class HardwareRig(Rig):
             time.sleep(COOLING_POLL_SECONDS)
 
     def fault(self, outcome: Outcome) -> str | None:
-        flags = self.connection.bus.family.describe_error(self.loop.monitor.latest["fault_bits"])
+        flags = self.connection.bus.describe_error(self.loop.monitor.latest["fault_bits"])
         return self._error or explain(outcome, self.loop, flags)
 
     def summary(self) -> dict[str, Any]:
@@ -246,6 +255,7 @@ class HardwareRig(Rig):
         return {
             **super().summary(),
             "torque": self.torque,
+            "angles": self.angles,
             "bad_replies": monitor.bad_replies,
             "stalls": monitor.stalls,
             **{f"worst_{p}_us": timing[f"worst_{p}_ns"] / 1000 for p in ("late", "bus", "compute")},

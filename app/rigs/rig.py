@@ -1,15 +1,29 @@
 """A rig is an arm in its loop, ready for work. This one is simulated."""
 
+import importlib
 from queue import SimpleQueue
+from types import ModuleType
 from typing import Any
 
+from gibbsarm.controller import BadInputError
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.rigs.faults import explain
 from gibbsarm.settings import RunSettings
 
 
+def real_time() -> ModuleType:
+    """The one module that needs Linux, which is not built elsewhere."""
+    try:
+        return importlib.import_module("gibbsarm.controller.loop.realtime")
+    except ModuleNotFoundError:
+        raise BadInputError("real arms and real time need Linux; simulation does not") from None
+
+
 class Rig:
+    angles = "simulated"  # or "measured", or "commanded"
+    policy = "SCHED_OTHER"
+
     def __init__(self, settings: RunSettings, loop: Loop) -> None:
         self.settings, self.loop = settings, loop
         # Another thread prints these, so that a stuck terminal cannot hold the arm up.
@@ -18,6 +32,16 @@ class Rig:
     def work(self, task: Task, ticks: int) -> Outcome:
         """Blocks, so it gets a thread of its own."""
         return self.loop.run(task, ticks)
+
+    def ask_for_privileges(self) -> None:
+        """For the calling thread."""
+        refused = real_time().go_real_time()
+        self.policy = "SCHED_OTHER" if "real-time priority" in refused else "SCHED_FIFO"
+        if refused:
+            self.news.put(
+                f"Running without {' or '.join(refused)}, so ticks may be late: "
+                "`gibbsarm doctor` has the remedy."
+            )
 
     def request_stop(self, *, at_once: bool) -> None:
         self.loop.interrupted = True

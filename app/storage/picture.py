@@ -1,56 +1,102 @@
-"""The picture that `learn` leaves: the learning curve, and the arm reaching."""
+"""The picture that `learn` leaves: the learning curve, and the arm reaching.
 
+It is drawn with Pillow, because Matplotlib would double the memory that `learn` needs.
+"""
+
+import math
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw, ImageFont
 
-from gibbsarm.controller import Controller
 from gibbsarm.controller.loop.records import RecordRing
-from gibbsarm.settings import RunSettings
 from gibbsarm.simulation import simulated_loop, tour_task, unseen_goals
 from gibbsarm.storage.lesson import Lesson
 
+SIZE = (1200, 480)
+SMOOTHING = 2  # drawn this much larger, then shrunk
+CURVE_CORNERS = np.array([(70, 420), (600, 75)])  # bottom left, top right
+ARM_CENTRE, ARM_ROOM = np.array([910, 255]), np.array([500, 370])
+# From metres to rightward and downward on the page: a view from in front, right and above.
+VIEW = np.array([[0.77, 0.64, 0.0], [0.22, -0.26, -0.94]]).T
 SHOWN_GOALS = 5
-INK, FAINT, ACCENT = "#1f4e79", "#b8c7d6", "#d9541e"
+INK, FAINT, GRID, ACCENT, TEXT = "#1f4e79", "#b8c7d6", "#e3e8ee", "#d9541e", "#222222"
+
+
+class Canvas:
+    def __init__(self) -> None:
+        self.image = Image.new("RGB", (SIZE[0] * SMOOTHING, SIZE[1] * SMOOTHING), "white")
+        self._pen = ImageDraw.Draw(self.image)
+
+    def line(self, points: ArrayLike, colour: str, width: int, dot_radius: int = 0) -> None:
+        scaled = [(float(x), float(y)) for x, y in np.asarray(points) * SMOOTHING]
+        self._pen.line(scaled, colour, width * SMOOTHING, "curve")
+        for centre in scaled if dot_radius else ():
+            self._pen.circle(centre, dot_radius * SMOOTHING, colour)
+
+    def text(self, place: ArrayLike, words: str, anchor: str = "mm", size: int = 15) -> None:
+        x, y = np.asarray(place) * SMOOTHING
+        font = ImageFont.load_default(size * SMOOTHING)
+        self._pen.text((float(x), float(y)), words, TEXT, font, anchor)
 
 
 def draw_lesson(lesson: Lesson, path: Path) -> None:
-    figure = Figure(figsize=(11, 4.4), layout="constrained")
-    figure.suptitle(f"{lesson.settings.model.name}, scored in simulation", parse_math=False)
-    _draw_curve(figure.add_subplot(1, 2, 1), lesson)
-    _draw_arm(figure, lesson.settings, lesson.controller)
-    figure.savefig(path, dpi=110)
+    canvas = Canvas()
+    canvas.text((SIZE[0] / 2, 20), f"{lesson.settings.model.name}, scored in simulation", size=19)
+    _draw_curve(canvas, lesson)
+    _draw_arm(canvas, lesson)
+    canvas.image.reduce(SMOOTHING).save(path)
 
 
-def _draw_curve(axes: Axes, lesson: Lesson) -> None:
-    ticks, success_rates = np.array(lesson.curve).T
-    seconds = ticks / lesson.settings.rate_hz
-    axes.plot(seconds, success_rates * 100, "o-", color=INK, clip_on=False)
+def _draw_curve(canvas: Canvas, lesson: Lesson) -> None:
+    points = np.array(lesson.curve) / (lesson.settings.rate_hz, 1)
+    last_s = points[-1, 0]
+
+    def on_page(seconds_and_rates: ArrayLike) -> NDArray[np.float64]:
+        shares = np.asarray(seconds_and_rates) / (last_s, 1)
+        return np.asarray(CURVE_CORNERS[0] + shares * (CURVE_CORNERS[1] - CURVE_CORNERS[0]))
+
+    for rate in np.linspace(0, 1, 6):
+        canvas.line(on_page([(0, rate), (last_s, rate)]), GRID if rate else TEXT, 1)
+        canvas.text(on_page((0, rate)) - (12, 0), f"{rate:.0%}", "rm")
+    power = 10 ** math.floor(math.log10(last_s / 7))
+    spacing_s = next(each * power for each in (1, 2, 5, 10) if last_s / (each * power) <= 7)
+    for seconds in np.arange(0, last_s * 1.001, spacing_s):
+        canvas.text(on_page((seconds, 0)) + np.array([0, 17]), f"{seconds:g}")
+    canvas.text((CURVE_CORNERS[:, 0].mean(), 462), "seconds of practice")
     tolerance_mm = lesson.settings.task.tolerance_m * 1000
-    axes.set(xlabel="seconds of practice", xlim=(0, None), ylim=(0, 100))
-    axes.set_ylabel(f"unseen goals reached within {tolerance_mm:g} mm (%)")
-    axes.grid(axis="y", color=FAINT, linewidth=0.5)
-    axes.spines[["top", "right"]].set_visible(False)
+    canvas.text((CURVE_CORNERS[0, 0], 52), f"Unseen goals reached within {tolerance_mm:g} mm", "lm")
+    canvas.line(on_page(points), INK, 2, dot_radius=5)
 
 
-def _draw_arm(figure: Figure, settings: RunSettings, controller: Controller) -> None:
-    loop = simulated_loop(settings)
+def _draw_arm(canvas: Canvas, lesson: Lesson) -> None:
+    settings, loop = lesson.settings, simulated_loop(lesson.settings)
     ring = loop.records = RecordRing(loop.guard.joint_count)
     goals_m = unseen_goals(settings, loop.guard, SHOWN_GOALS, settings.seed)
-    tour, path_m = tour_task(settings, controller, loop.guard, goals_m), []
+    tour, stretches_m = tour_task(settings, lesson.controller, loop.guard, goals_m), []
     while tour.visited < SHOWN_GOALS:
         loop.run(tour, 1000)
-        path_m.append(ring.drain()["tip_m"])
+        stretches_m.append(ring.drain()["tip_m"])
+    path_m = np.vstack(stretches_m)
+    arms_m = [loop.guard.chain.points_m(pose_rad) for pose_rad in tour.poses_rad]
+    marks_m = np.linspace(-0.5, 0.5, 6) * settings.model.length_m
+    table_m = [[(mark, side, 0) for side in marks_m[[0, -1]]] for mark in marks_m]
+    table_m += [[(y, x, z) for x, y, z in line] for line in table_m]
+    lines_m = np.array(table_m) + np.array([0.3 * settings.model.length_m, 0, 0])
 
-    axes = figure.add_subplot(1, 2, 2, projection="3d")
-    axes.plot(*np.vstack(path_m).T, color=ACCENT, linewidth=1, label="path of the tip")
-    for number, pose_rad in enumerate(tour.poses_rad, 1):
-        colour = INK if number == SHOWN_GOALS else FAINT
-        axes.plot(*loop.guard.chain.points_m(pose_rad).T, "o-", color=colour, linewidth=4)
-    axes.plot(*goals_m.T, "x", color=ACCENT, markersize=11, markeredgewidth=2, label="unseen goals")
-    axes.set(xlabel="x (m)", ylabel="y (m)", zlabel="z (m)", aspect="equal")
-    axes.locator_params(nbins=4)
-    axes.view_init(elev=18, azim=-40)
-    axes.legend(loc="upper right", frameon=False, fontsize="small")
+    seen = np.vstack([path_m, goals_m, *arms_m, *lines_m]) @ VIEW
+    scale, middle = (ARM_ROOM / np.ptp(seen, axis=0)).min(), (seen.min(0) + seen.max(0)) / 2
+
+    def on_page(points_m: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(ARM_CENTRE + (points_m @ VIEW - middle) * scale)
+
+    for line_m in lines_m:
+        canvas.line(on_page(line_m), GRID, 1)
+    for arm_m in arms_m:
+        canvas.line(on_page(arm_m), INK if arm_m is arms_m[-1] else FAINT, 6, dot_radius=5)
+    canvas.line(on_page(path_m), ACCENT, 1)
+    for goal in on_page(goals_m):
+        for stroke in np.array([(7, 7), (7, -7)]):
+            canvas.line([goal - stroke, goal + stroke], ACCENT, 3)
+    canvas.text((ARM_CENTRE[0], 52), f"The tip's path to {SHOWN_GOALS} unseen goals")

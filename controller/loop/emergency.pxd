@@ -1,4 +1,4 @@
 cdef class EmergencyStop:
-    cdef int key_fd
+    cdef public int key_fd
 
     cdef bint is_latched(self) noexcept nogil

@@ -1,6 +1,7 @@
 from typing import Self
 
 class EmergencyStop:
+    key_fd: int
     latched: bool
     def __init__(self, key_fd: int = -1) -> None: ...
     def __enter__(self) -> Self: ...

@@ -1,4 +1,4 @@
-"""Both buses' frames from the servos' side, in plain Python.
+"""The buses' frames from the servos' side, in plain Python.
 
 It shares nothing with the compiled framing, and tests hold each to the other.
 """
@@ -42,6 +42,17 @@ class FeetechFraming:
     def unpack(self, packed: bytes) -> Frame | None:
         frame = Frame(packed[2], packed[4:-1])
         return frame if frame.body and self.pack(frame) == packed else None
+
+
+class Lx16aFraming(FeetechFraming):
+    header = b"\x55\x55"
+
+    def pack(self, frame: Frame) -> bytes:
+        summed = bytes([frame.id, len(frame.body) + 2]) + frame.body
+        return self.header + summed + bytes([255 - sum(summed) % 256])
+
+    def length(self, received: bytes) -> int | None:
+        return max(3 + received[3], 4) if len(received) >= 4 else None
 
 
 class DynamixelFraming:

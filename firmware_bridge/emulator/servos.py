@@ -5,6 +5,7 @@ Addresses are written out as in the makers' manuals, not taken from the drivers 
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Container
 from typing import ClassVar
 
 from gibbsarm.firmware_bridge.calibration import ServoCalibration
@@ -17,11 +18,10 @@ class EmulatedServo(ABC):
     framing: ClassVar[Framing]
     torque_address: ClassVar[int]
     goal_address: ClassVar[int]
-    eeprom_size: ClassVar[int]
+    stored_addresses: ClassVar[Container[int]]  # writes to these outlast a power cut
 
     def __init__(self, calibration: ServoCalibration, position_tick: float) -> None:
         self.id = calibration.id
-        self.table = bytearray(256)
         self.position_tick = position_tick
         self.temperature_c = 30
         self.voltage_v = 12.0
@@ -31,15 +31,44 @@ class EmulatedServo(ABC):
         self.stops_tick = (-math.inf, math.inf)
         self.false_position: int | None = None  # the raw value to report instead
         self.sag_ticks = 0.0  # how far a load holds it from its goal
-        self.fill_table(calibration)
-        self._ram_at_power_up = self.table[self.eeprom_size :]
+        self.power_up(calibration)
 
     def jam(self) -> None:
         self.stops_tick = (self.position_tick, self.position_tick)
 
+    @abstractmethod
+    def power_up(self, calibration: ServoCalibration) -> None: ...
+
+    @abstractmethod
     def reboot(self) -> None:
         """As after a dip in power: torque is off, and the caps and the goal are forgotten."""
-        self.table[self.eeprom_size :] = self._ram_at_power_up
+
+    @property
+    @abstractmethod
+    def torque_on(self) -> bool: ...
+
+    @abstractmethod
+    def update_sensors(self) -> None: ...
+
+    @abstractmethod
+    def write(self, address: int, data: bytes) -> int:
+        """Returns an error number, or 0."""
+
+    @abstractmethod
+    def drive(self, silence_s: float) -> tuple[float, float] | None:
+        """The tick that it is heading for and its top speed, or None if it is not driving."""
+
+
+class RegisterServo(EmulatedServo):
+    """Its RAM starts at the torque register."""
+
+    def power_up(self, calibration: ServoCalibration) -> None:
+        self.table = bytearray(256)
+        self.fill_table(calibration)
+        self._ram_at_power_up = self.table[self.torque_address :]
+
+    def reboot(self) -> None:
+        self.table[self.torque_address :] = self._ram_at_power_up
 
     def get(self, address: int, size: int = 1) -> int:
         return int.from_bytes(self.table[address : address + size], "little")
@@ -59,17 +88,6 @@ class EmulatedServo(ABC):
     def fill_table(self, calibration: ServoCalibration) -> None: ...
 
     @abstractmethod
-    def update_sensors(self) -> None: ...
-
-    @abstractmethod
-    def write(self, address: int, data: bytes) -> int:
-        """Returns an error number, or 0."""
-
-    @abstractmethod
-    def drive(self, silence_s: float) -> tuple[float, float] | None:
-        """The tick that it is heading for and its top speed, or None if it is not driving."""
-
-    @abstractmethod
     def ping(self) -> bytes: ...
 
     @property
@@ -81,10 +99,11 @@ class EmulatedServo(ABC):
     def answers_writes(self) -> bool: ...
 
 
-class Sts3215(EmulatedServo):
+class Sts3215(RegisterServo):
     """It wakes with its goal at 0 and no caps, and any goal turns its torque on."""
 
-    framing, torque_address, goal_address, eeprom_size = FeetechFraming(), 40, 42, 40
+    framing, torque_address, goal_address = FeetechFraming(), 40, 42
+    stored_addresses = range(40)
 
     def fill_table(self, calibration: ServoCalibration) -> None:
         single_bytes = {0: 3, 1: 10, 5: self.id, 8: 1, 13: 70, 14: 140, 15: 40, 18: 0x0C, 55: 1}
@@ -134,10 +153,11 @@ class Sts3215(EmulatedServo):
         return self.get(8) == 1
 
 
-class Xm430(EmulatedServo):
+class Xm430(RegisterServo):
     """Its watchdog latches, and with torque off its reading may be `extra_turns` out."""
 
-    framing, torque_address, goal_address, eeprom_size = DynamixelFraming(), 64, 116, 64
+    framing, torque_address, goal_address = DynamixelFraming(), 64, 116
+    stored_addresses = range(64)
 
     def fill_table(self, calibration: ServoCalibration) -> None:
         self.extra_turns = 0
@@ -193,6 +213,3 @@ class Xm430(EmulatedServo):
     @property
     def answers_writes(self) -> bool:
         return self.get(68) == 2
-
-
-EMULATED_SERVOS: dict[str, type[EmulatedServo]] = {"feetech": Sts3215, "dynamixel": Xm430}

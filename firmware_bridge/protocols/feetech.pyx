@@ -10,6 +10,7 @@ from gibbsarm.firmware_bridge.protocols.protocol cimport (
     NOT_A_REPLY,
     Protocol,
     Status,
+    inverted_sum,
 )
 
 cdef enum:
@@ -17,14 +18,6 @@ cdef enum:
     LENGTH_AT = 3
     CODE_AT = 4
     DATA_AT = 5
-
-
-cdef inline uint8_t checksum(const uint8_t* frame, int data_size) noexcept nogil:
-    cdef uint8_t total = 0
-    cdef int index
-    for index in range(ID_AT, DATA_AT + data_size):
-        total += frame[index]
-    return ~total
 
 
 @cython.final
@@ -38,7 +31,7 @@ cdef class FeetechProtocol(Protocol):
         frame[0] = frame[1] = 0xFF
         frame[ID_AT], frame[LENGTH_AT], frame[CODE_AT] = id, size + 2, instruction
         memcpy(frame + DATA_AT, parameters, size)
-        frame[DATA_AT + size] = checksum(frame, size)
+        frame[DATA_AT + size] = inverted_sum(frame + ID_AT, size + 3)
         return DATA_AT + size + 1
 
     cdef int decode(
@@ -53,7 +46,7 @@ cdef class FeetechProtocol(Protocol):
             return NOT_A_REPLY
         if count <= DATA_AT + size:
             return INCOMPLETE
-        if received[DATA_AT + size] != checksum(received, size):
+        if received[DATA_AT + size] != inverted_sum(received + ID_AT, size + 3):
             return NOT_A_REPLY
         status.id, status.error, status.size = received[ID_AT], received[CODE_AT], size
         memcpy(status.data, received + DATA_AT, size)

@@ -24,9 +24,18 @@ cdef struct Status:
     uint8_t data[MAX_DATA]
 
 
+cdef inline uint8_t inverted_sum(const uint8_t* data, int count) noexcept nogil:
+    cdef uint8_t total = 0
+    cdef int index
+    for index in range(count):
+        total += data[index]
+    return ~total
+
+
 cdef class Protocol:
     cdef readonly int address_bytes  # of a register's address, and of a length
 
+    cdef bint only_reads(self, uint8_t instruction) noexcept nogil
     # Write a request of at most MAX_DATA parameters into `frame`, and return its length.
     cdef int encode(
         self, uint8_t id, uint8_t instruction, const uint8_t* parameters, int size, uint8_t* frame

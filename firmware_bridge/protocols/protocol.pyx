@@ -5,6 +5,9 @@ from libc.string cimport memcpy
 
 
 cdef class Protocol:
+    cdef bint only_reads(self, uint8_t instruction) noexcept nogil:
+        return instruction in (Instruction.PING, Instruction.READ, Instruction.SYNC_READ)
+
     cdef int encode(
         self, uint8_t id, uint8_t instruction, const uint8_t* parameters, int size, uint8_t* frame
     ) noexcept nogil:

@@ -40,7 +40,9 @@ def test_a_full_disk_is_reported_and_the_arm_still_parks(bench, gibbsarm, monkey
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(RecordFile, "append", disk_full)
-    monkeypatch.setattr("gibbsarm.rigs.hardware.go_real_time", lambda: ["real-time priority"])
+    monkeypatch.setattr(
+        "gibbsarm.controller.loop.realtime.go_real_time", lambda: ["real-time priority"]
+    )
     wiring = "--port", bench.arm.port, "--calibration", bench.calibration
     result = gibbsarm(*bench.learn_arguments(20), *wiring)
     assert (result.code, result.json["steps"], result.json["dropped_records"]) == (0, 20, 20)
@@ -50,7 +52,7 @@ def test_a_full_disk_is_reported_and_the_arm_still_parks(bench, gibbsarm, monkey
     assert "20 records are missing" in gibbsarm("replay", bench.run).json["differences"][0]
 
 
-@pytest.mark.parametrize("name", ["so101", "open-manipulator-x"])
+@pytest.mark.parametrize("name", ["so101", "open-manipulator-x", "lx16a"])
 def test_ticks_on_the_bus_never_call_the_allocator(make_bench, tmp_path, name):
     bench = make_bench(name)
     bench.arm.bus.corrupt_share = 0.02
@@ -63,7 +65,8 @@ def test_ticks_on_the_bus_never_call_the_allocator(make_bench, tmp_path, name):
         from gibbsarm.settings import RunSettings
         from gibbsarm.simulation import practice_task
 
-        count, settings = ctypes.CDLL(None).allocator_calls, RunSettings(arm="{name}")
+        count = ctypes.CDLL(None).allocator_calls
+        settings = RunSettings(arm="{bench.arm.model.name}")
         wiring = Wiring("{bench.arm.port}", pathlib.Path("{bench.calibration}"))
         with open_rig(Output(True), settings, wiring, yes=True) as rig:
             controller = reach_controller(settings.model, settings.controller, 0)

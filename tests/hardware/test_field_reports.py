@@ -33,26 +33,32 @@ def test_a_far_first_target_is_reported_and_approached_slowly(make_bench):
     assert np.abs(np.diff(rolls[:100])).max() <= 13
 
 
-def test_an_arm_moved_by_hand_does_not_snap_back(either_bench):
+def test_an_arm_moved_by_hand_does_not_snap_back(any_bench):
     """github.com/pollen-robotics/reachy_mini/issues/1136"""
-    bench = either_bench
+    bench = any_bench
     with bench.practising() as process:
         bench.servo(1).temperature_c = 56
         wait_until(lambda: not any(bench.torques()))
-        moved_tick = bench.servo(0).position_tick = round(bench.servo(0).position_tick) + 1000
+        moved_tick = bench.servo(0).position_tick = round(
+            bench.servo(0).position_tick + 1.2 / bench.tick_rad
+        )
         moved_s = time.monotonic()
         bench.servo(1).temperature_c = 30
         wait_until(lambda: len(bench.goals(since_s=moved_s)) >= 3)
         process.kill()
     goals = bench.goals(since_s=moved_s)[:3]
-    assert [goal.value for goal in goals] == pytest.approx([moved_tick] * 3, abs=26)
-    assert [goal.position_tick for goal in goals] == pytest.approx([moved_tick] * 3, abs=26)
+    assert [goal.value for goal in goals] == pytest.approx(
+        [moved_tick] * 3, abs=0.04 / bench.tick_rad
+    )
+    assert [goal.position_tick for goal in goals] == pytest.approx(
+        [moved_tick] * 3, abs=0.04 / bench.tick_rad
+    )
 
 
 @pytest.mark.parametrize(("attribute", "code"), [("fault_bits", 0), ("silent", 3)])
-def test_one_failing_servo_never_keeps_the_stop_from_the_others(either_bench, attribute, code):
+def test_one_failing_servo_never_keeps_the_stop_from_the_others(any_bench, attribute, code):
     """github.com/huggingface/lerobot/pull/4695"""
-    bench = either_bench
+    bench = any_bench
     for servo in bench.servos.values():
         servo.write(servo.goal_address, round(servo.position_tick).to_bytes(2, "little"))
         servo.write(servo.torque_address, b"\x01")
@@ -81,9 +87,9 @@ def test_ctrl_c_in_the_middle_of_a_reply_still_gets_the_stop_out(bench):
 
 
 @pytest.mark.parametrize("echo", [False, True])
-def test_corrupt_replies_are_survived_and_never_learned_from(either_bench, echo):
+def test_corrupt_replies_are_survived_and_never_learned_from(any_bench, echo):
     """github.com/huggingface/lerobot/issues/4282"""
-    bench = either_bench
+    bench = any_bench
     bench.arm.adapter.echo, bench.arm.bus.corrupt_share = echo, 0.02
     result = bench.learn(steps=100)
     assert result.code == 0, result.errors
@@ -192,8 +198,9 @@ def test_total_silence_fails_quickly_and_a_scan_finds_the_servos(bench):
 
 
 @pytest.mark.parametrize("echo", [False, True])
-def test_torque_stays_off_if_writes_work_but_reads_do_not(bench, echo):
+def test_torque_stays_off_if_writes_work_but_reads_do_not(any_bench, echo):
     """github.com/ROBOTIS-GIT/DynamixelSDK/issues/286"""
+    bench = any_bench
     bench.arm.adapter.echo = echo
     for servo in bench.servos.values():
         servo.silent = True
@@ -202,12 +209,13 @@ def test_torque_stays_off_if_writes_work_but_reads_do_not(bench, echo):
     assert bench.only_read()
 
 
-def test_a_servo_that_stops_in_mid_frame_is_named(bench):
+def test_a_servo_that_stops_in_mid_frame_is_named(any_bench):
     """github.com/ethanlipson/PyLX-16A/pull/1"""
+    bench = any_bench
     with bench.practising() as process:
         bench.servo(3).cut_short = True
         result = ended(process)
-    assert "from servo 4 " in result.json["error"]
+    assert f"from servo {bench.servo(3).id} " in result.json["error"]
     bench.assert_holding()
 
 

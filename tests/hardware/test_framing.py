@@ -1,4 +1,5 @@
 import json
+import struct
 
 import pytest
 from hypothesis import given
@@ -6,9 +7,10 @@ from hypothesis import strategies as st
 from support.fuzzing import BUSES, TRICKY, converse, fuzz
 
 from gibbsarm.firmware_bridge.calibration_files import load_calibration
+from gibbsarm.firmware_bridge.drivers import DRIVERS
+from gibbsarm.firmware_bridge.drivers.feetech import HOMING_OFFSET
+from gibbsarm.firmware_bridge.drivers.lx16a import REPLY_LAYOUTS
 from gibbsarm.firmware_bridge.emulator.framing import Frame, crc16, split_frames
-from gibbsarm.firmware_bridge.servos import FAMILIES
-from gibbsarm.firmware_bridge.servos.feetech import HOMING_OFFSET
 
 INSTRUCTIONS = {
     "ping": 1,
@@ -38,13 +40,13 @@ def as_request(bus, case):
         parameters += bytes(ids)
     for servo_id, value in zip(ids, request.get("values", []), strict=False):
         parameters += bytes([servo_id]) + value.to_bytes(request["len"], "little", signed=True)
-    size = FAMILIES[bus].ping_reply_size if request["op"] == "ping" else request.get("len", 0)
+    size = DRIVERS[bus].ping_reply_size if request["op"] == "ping" else request.get("len", 0)
     repliers = bytes(ids) if case["rx"] else b""
     return request.get("id", 254), INSTRUCTIONS[request["op"]], parameters, repliers, size
 
 
 def check_fields(bus, address, error, data, decoded):
-    family = FAMILIES[bus]
+    family = DRIVERS[bus]
     assert error == decoded["error"]
     assert data == bytes.fromhex(decoded.get("data", data.hex()))
     table = bytes(address) + data
@@ -99,6 +101,32 @@ def test_the_emulator_frames_the_reference_packets_alike(packets, bus, key):
             assert framing.pack(Frame(servo_id, body)) == bytes.fromhex(case["rx"])
 
 
+def test_the_lx16a_reference_packets_whole_and_split_at_every_byte(packets):
+    protocol, framing = BUSES["lx16a"]
+    assert len(packets["lx16a"]) > 10
+    for case in packets["lx16a"]:
+        servo_id, command = case["request"]["id"], case["request"]["cmd"]
+        parameters, received = (
+            bytes.fromhex(case["request"]["data"]),
+            bytes.fromhex(case["rx"] or ""),
+        )
+        assert framing.pack(Frame(servo_id, bytes([command]) + parameters)) == bytes.fromhex(
+            case["tx"]
+        )
+        layout = struct.Struct(REPLY_LAYOUTS[command] if received else "")
+        request = servo_id, command, parameters, b"\x01" if received else b"", layout.size
+        for cut in range(len(received) or 1):
+            pieces = [piece for piece in (received[:cut], received[cut:]) if piece]
+            sent, replies = converse(protocol, pieces, *request)
+            assert sent == bytes.fromhex(case["tx"]), case["name"]
+            if received:
+                assert (replies[1][0], *layout.unpack(replies[1][1])) == (
+                    command,
+                    *case["decoded"].values(),
+                )
+                assert framing.pack(Frame(1, bytes([command]) + replies[1][1])) == received
+
+
 def test_angles_match_lerobots_degrees(packets, tmp_path):
     for case in packets["lerobot_feetech_normalisation"]:
         motor = {"id": 1, "homing_offset": -1000, **case}
@@ -113,10 +141,10 @@ def test_angles_match_lerobots_degrees(packets, tmp_path):
 def test_the_compiled_framing_matches_the_plain_one(bus, parameters, data, cut, echoes):
     protocol, framing = BUSES[bus]
     request = framing.pack(Frame(7, b"\x02" + parameters))
-    received = request * echoes + framing.pack(Frame(7, framing.reply_mark + b"\x20" + data))
+    received = request * echoes + framing.pack(Frame(7, framing.reply_mark + b"\xa0" + data))
     pieces = [piece for piece in (received[:cut], received[cut:]) if piece]
     result = converse(protocol, pieces, 7, 2, parameters, b"\x07", len(data), echoes=echoes)
-    assert result == (request, {7: (0x20, data)})
+    assert result == (request, {7: (0xA0, data)})
 
 
 def test_mangled_replies_parse_as_the_plain_framing_says():

@@ -3,8 +3,10 @@
 import time
 
 import dynamixel_sdk
+import lewansoul_lx16a
 import pytest
 import scservo_sdk
+import serial
 from support.processes import wait_until
 
 from gibbsarm.testing import emulated_arm  # noqa: F401
@@ -27,7 +29,7 @@ def test_feetech(emulated_arm):  # noqa: F811
     assert patiently(lambda: sdk.ping(1)) == (777, 0)
     assert patiently(lambda: sdk.ReadPos(1)) == (2048, 0)
     assert patiently(lambda: sdk.read1ByteTxRx(1, scservo_sdk.SMS_STS_PRESENT_VOLTAGE)) == (120, 0)
-    assert patiently(lambda: sdk.read2ByteTxRx(2, scservo_sdk.SMS_STS_OFS_L)) == (569, 0)
+    assert patiently(lambda: sdk.read2ByteTxRx(2, scservo_sdk.SMS_STS_OFS_L)) == (81, 0)
 
     assert not servo.torque_on
     patiently(lambda: sdk.WritePosEx(1, 2300, 2000, 50))
@@ -78,3 +80,19 @@ def test_dynamixel(emulated_arm):  # noqa: F811
     wait_until(lambda: emulated_arm.servos[11].get(98) == 255, seconds=10)
     assert patiently(lambda: sdk.write4ByteTxRx(port, 11, 116, 2000)) != (0,)
     port.closePort()
+
+
+def test_lx16a_with_a_third_party_library(make_bench):
+    """Hiwonder publishes no Python SDK."""
+    bench = make_bench("lx16a")
+    with serial.Serial(bench.arm.port, 115_200, timeout=1) as port:
+        library = lewansoul_lx16a.ServoController(port, timeout=2)
+        assert library.get_servo_id(3) == 3
+        assert (library.get_voltage(1), library.get_temperature(1)) == (7400, 30)
+        assert tuple(library.get_position_limits(1)) == (25, 975)
+        assert (library.get_mode(1), library.get_position_offset(1)) == (0, 100)
+        assert not library.is_motor_on(1)
+        library.move(1, 700, 200)
+        wait_until(lambda: abs(library.get_position(1) - 700) < 4, seconds=10, every=0.1)
+        library.motor_off(1)
+        assert not library.is_motor_on(1)

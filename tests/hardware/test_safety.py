@@ -11,16 +11,19 @@ import time
 import numpy as np
 import pytest
 from support.arms import ARMS
-from support.bench import ended
+from support.bench import RAD_PER_TICK, ended
 from support.processes import running, wait_until
 
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.emulation import made_up_calibration
-from gibbsarm.firmware_bridge.calibration import RAD_PER_TICK
 from gibbsarm.storage.records import load_records
 
-CAPS = {"so101": {41: 170, 46: 1272, 48: 700}, "open-manipulator-x": {108: 70, 112: 82, 100: 620}}
+CAPS = {
+    "lx16a": {},
+    "feetech": {41: 170, 46: 1272, 48: 700},
+    "dynamixel": {108: 70, 112: 82, 100: 620},
+}
 
 
 def assert_saved(bench, result):
@@ -33,18 +36,18 @@ def assert_fault(bench, result, reason):
     assert_saved(bench, result)
 
 
-def test_connecting_sets_caps_then_goal_then_torque_and_no_eeprom(either_bench):
-    bench, kind = either_bench, either_bench.kind
+def test_connecting_sets_caps_then_goal_then_torque_and_no_eeprom(any_bench):
+    bench, kind = any_bench, any_bench.kind
     assert bench.learn().code == 0
     for place in range(len(bench.servos)):
         writes = bench.writes(place=place)
         addresses = [write.address for write in writes]
         first_goal = addresses.index(kind.goal_address)
         caps = {write.address: write.value for write in writes[:first_goal]}
-        assert caps.items() >= CAPS[bench.arm.model.name].items()
+        assert caps.items() >= CAPS[bench.bus].items()
         assert writes[first_goal].value == round(writes[first_goal].position_tick)
         assert first_goal < addresses.index(kind.torque_address)
-        assert min(addresses) >= kind.eeprom_size
+        assert not any(address in kind.stored_addresses for address in addresses)
     assert len({write.value for write in bench.goals(place=-1)}) == 1  # the gripper holds still
     bench.assert_parked()
 
@@ -64,6 +67,10 @@ def test_connecting_sets_caps_then_goal_then_torque_and_no_eeprom(either_bench):
         ("open-manipulator-x", lambda servo: servo.put(10, 1, 1), "drive mode 1"),
         ("open-manipulator-x", lambda servo: servo.put(10, 1, 4), "time-based"),
         ("open-manipulator-x", lambda servo: setattr(servo, "voltage_v", 17), "17.0 V"),
+        ("lx16a", lambda servo: servo.answers.update({30: b"\1\0\0\0"}), "mode 1"),
+        ("lx16a", lambda servo: servo.answers.update({19: b"\xf6"}), "homing offset -10"),
+        ("lx16a", lambda servo: setattr(servo, "false_position", -12), "reads -12"),
+        ("lx16a", lambda servo: setattr(servo, "voltage_v", 4.2), "4.2 V"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -122,8 +129,8 @@ def test_every_goal_is_limited_and_clear(bench):
     bench.assert_parked()
 
 
-def test_if_the_host_dies_the_last_goal_is_near_and_the_watchdog_trips(either_bench):
-    bench = either_bench
+def test_if_the_host_dies_the_last_goal_is_near_and_the_watchdog_trips(any_bench):
+    bench = any_bench
     with bench.practising() as process:
         bench.wait_ticks(10)
         process.kill()
@@ -141,8 +148,8 @@ def test_if_the_host_dies_the_last_goal_is_near_and_the_watchdog_trips(either_be
     bench.assert_holding()
 
 
-def test_a_short_silence_holds_and_a_long_one_latches(either_bench):
-    bench = either_bench
+def test_a_short_silence_holds_and_a_long_one_latches(any_bench):
+    bench = any_bench
     with bench.practising() as process:
         bench.servo(2).silent = True
         silent_s = time.monotonic()
@@ -164,7 +171,8 @@ def test_a_short_silence_holds_and_a_long_one_latches(either_bench):
     bench.assert_holding()
 
 
-def test_a_stall_is_backed_off_and_repeated_stalls_latch(bench):
+def test_a_stall_is_backed_off_and_repeated_stalls_latch(any_bench):
+    bench = any_bench
     with bench.practising() as process:
         for place in (0, 1, 2):
             bench.servo(place).jam()
@@ -173,7 +181,7 @@ def test_a_stall_is_backed_off_and_repeated_stalls_latch(bench):
     assert result.json["stalls"] == 3
     longest = 0
     for place in (0, 1, 2):
-        leads_rad = [abs(w.value - w.position_tick) * RAD_PER_TICK for w in bench.goals(place)]
+        leads_rad = [abs(w.value - w.position_tick) * bench.tick_rad for w in bench.goals(place)]
         straining = "".join("!" if lead > 0.1 else " " for lead in leads_rad)
         longest = max([longest, *map(len, straining.split())])
         assert leads_rad[-1] < 0.1
@@ -211,13 +219,15 @@ def test_no_stop_leaves_a_joint_pressing(bench, stop):
     assert max(leads_tick()) <= 0.8 * 0.12 / RAD_PER_TICK + 1
 
 
-def test_a_servo_that_reboots_gets_no_goal(bench):
+@pytest.mark.parametrize("name", ["so101", "lx16a"])
+def test_a_servo_that_reboots_gets_no_goal(make_bench, name):
+    bench = make_bench(name)
     with bench.practising() as process:
         servo = bench.servo(1)
         servo.silent = True
         time.sleep(0.15)
         servo.reboot()
-        servo.position_tick += 250
+        servo.position_tick += 0.38 / bench.tick_rad
         rebooted_s, servo.silent = time.monotonic(), False
         result = ended(process)
     assert_fault(bench, result, "torque_lost")
@@ -226,8 +236,8 @@ def test_a_servo_that_reboots_gets_no_goal(bench):
 
 def test_a_sagging_arm_still_rises(make_bench):
     bench = make_bench(start_rad=(0.188, -1.728, 1.534, 1.194, 0.081))
-    for place in (1, 2):
-        bench.servo(place).sag_ticks = 0.04 / RAD_PER_TICK
+    for place, sag_rad in ((1, 0.04), (2, 0.04), (3, 0.012)):
+        bench.servo(place).sag_ticks = sag_rad / RAD_PER_TICK
     with bench.practising() as process:
         process.kill()
     assert np.abs(bench.goals_rad()).max(axis=1).min() < 0.002
@@ -243,7 +253,8 @@ def test_ctrl_c_on_the_way_up_turns_back(make_bench):
     bench.assert_parked()
 
 
-def test_a_warm_arm_parks_rests_and_goes_on(bench):
+def test_a_warm_arm_parks_rests_and_goes_on(any_bench):
+    bench = any_bench
     with bench.practising(steps=50) as process:
         bench.servo(1).temperature_c = 55
         wait_until(lambda: not any(bench.torques()))
@@ -260,22 +271,26 @@ def test_a_warm_arm_parks_rests_and_goes_on(bench):
     bench.assert_parked()
 
 
-def test_one_wild_temperature_is_ignored(bench):
+def test_one_wild_temperature_is_ignored(any_bench):
+    bench = any_bench
     with bench.practising(steps=30) as process:
         servo, update = bench.servo(1), bench.servo(1).update_sensors
 
         def glitch_once():
+            if bench.bus != "lx16a" or bench.arm.bus.requests[-1][1] == 26:
+                servo.temperature_c, servo.update_sensors = 150, update
             update()
-            servo.put(63, 1, 150)
-            servo.update_sensors = update
+            servo.temperature_c = 30
 
         servo.update_sensors = glitch_once
         assert ended(process).code == 0
-    assert [write.value for write in bench.writes(40, place=0)] == [1, 0]
+    assert servo.update_sensors == update
+    assert [write.value for write in bench.writes(bench.kind.torque_address, place=0)] == [1, 0]
 
 
 @pytest.mark.parametrize("blocked", [False, True])
-def test_an_overheated_arm_parks_if_it_can_and_always_lets_go(bench, blocked):
+def test_an_overheated_arm_parks_if_it_can_and_always_lets_go(any_bench, blocked):
+    bench = any_bench
     with bench.practising() as process:
         bench.wait_ticks(10)
         bench.servo(-1).temperature_c = 65
@@ -289,16 +304,25 @@ def test_an_overheated_arm_parks_if_it_can_and_always_lets_go(bench, blocked):
 
 
 @pytest.mark.parametrize(
-    ("attribute", "value", "reason"),
-    [("voltage_v", 9.9, "low_voltage"), ("fault_bits", 0x20, "servo_fault")],
+    ("name", "attribute", "value", "reason"),
+    [
+        ("so101", "voltage_v", 9.9, "low_voltage"),
+        ("so101", "fault_bits", 0x20, "servo_fault"),
+        ("open-manipulator-x", "voltage_v", 9.9, "low_voltage"),
+        ("lx16a", "voltage_v", 6, "low_voltage"),
+    ],
 )
-def test_a_sagging_supply_or_a_fault_flag_stops_and_holds(bench, attribute, value, reason):
+def test_a_sagging_supply_or_a_fault_flag_stops_and_holds(
+    make_bench, name, attribute, value, reason
+):
+    bench = make_bench(name)
     with bench.practising() as process:
         setattr(bench.servo(3), attribute, value)
         spoiled_s = time.monotonic()
         result = ended(process)
     assert_fault(bench, result, reason)
-    assert len(bench.goals(since_s=spoiled_s)) <= 7
+    # LX-16A servos are asked in rotation, which takes 12 ticks.
+    assert len(bench.goals(since_s=spoiled_s)) <= (20 if name == "lx16a" else 7)
     bench.assert_holding()
 
 
@@ -308,8 +332,8 @@ def assert_stopped_within_a_tick(bench, since_s):
     bench.assert_holding()
 
 
-def test_sigusr1_holds_within_a_tick(either_bench):
-    bench = either_bench
+def test_sigusr1_holds_within_a_tick(any_bench):
+    bench = any_bench
     with bench.practising() as process:
         process.send_signal(signal.SIGUSR1)
         sent_s = time.monotonic()
@@ -357,8 +381,12 @@ def test_the_emergency_stop_works_while_python_hangs(bench, trigger):
             os.close(terminal)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_saves_parks_and_lets_go(bench, number):
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [("so101", signal.SIGINT), ("open-manipulator-x", signal.SIGTERM), ("lx16a", signal.SIGHUP)],
+)
+def test_a_signal_saves_parks_and_lets_go(make_bench, name, number):
+    bench = make_bench(name)
     with bench.practising() as process:
         process.send_signal(number)
         result = ended(process)
@@ -438,8 +466,8 @@ def test_it_asks_first_and_never_falls_back_to_simulation(bench, gibbsarm):
     assert not (bench.folder / "runs").exists()
 
 
-def test_a_dry_run_writes_nothing_but_read_requests(either_bench):
-    result = either_bench.learn("--dry-run", steps=20)
+def test_a_dry_run_writes_nothing_but_read_requests(any_bench):
+    result = any_bench.learn("--dry-run", steps=20)
     assert (result.code, result.json["steps"]) == (0, 20)
-    assert either_bench.only_read()
-    assert not either_bench.run.exists()
+    assert any_bench.only_read()
+    assert not any_bench.run.exists()

@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.arms import ARMS
-from support.bench import ended
+from support.bench import RAD_PER_TICK, ended
 from support.processes import running
 
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.emulation import made_up_calibration
-from gibbsarm.firmware_bridge.calibration import RAD_PER_TICK
 from gibbsarm.firmware_bridge.calibration_files import (
     arm_file_text,
     find_lerobot_file,
@@ -33,7 +32,7 @@ def test_files_from_every_release_still_open():
     stored = load_calibration(Path(__file__).with_name("arm-format-1.toml"))
     lift = stored.for_model(ARMS["so101"]).servos[1]
     assert (stored.bus, stored.baud, stored.table_z_m) == ("feetech", 500_000, 0.004)
-    assert dataclasses.astuple(lift) == ("shoulder_lift", 2, 2040, -1, 880, 3230, -569, 0, 3190)
+    assert dataclasses.astuple(lift)[:9] == ("shoulder_lift", 2, 2040, -1, 880, 3230, -569, 0, 3190)
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,7 @@ def fit(draws, actions, probabilities):
     return stats.chisquare(counts, probabilities * len(draws)).pvalue
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("actions", [2, 3])
 @pytest.mark.parametrize("layout", ["tables", "plain"])
 def test_gibbs_draws_match_the_boltzmann_distribution(layout, actions):
@@ -96,6 +97,7 @@ def test_gibbs_draws_match_the_boltzmann_distribution(layout, actions):
     assert fit(draws, grid, uncoupled) < 1e-30
 
 
+@pytest.mark.heavy
 def test_the_width_of_tables_is_the_exact_spread_of_q():
     controller = coupled_controller("tables", 3)
     grid, _ = flat_distribution(lambda a: 0, controller.action_values, 1)
@@ -106,6 +108,7 @@ def test_the_width_of_tables_is_the_exact_spread_of_q():
     assert fit([controller.act(STATE) for _ in range(60_000)], grid, exact) > 1e-3
 
 
+@pytest.mark.heavy
 def test_the_reference_sampler_matches_the_boltzmann_distribution():
     like = unit_controller(1, 2, preset="paper", action_bins=3, sweeps=6, width=1.0)
     reference = ReferenceLearner(like)

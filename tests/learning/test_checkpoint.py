@@ -35,6 +35,7 @@ def test_other_files_and_newer_versions_are_named(saved):
         Controller.load(saved)
 
 
+@pytest.mark.heavy
 def test_kill_9_during_a_save_leaves_a_checkpoint_that_loads(saved):
     script = """if 1:
         import sys

@@ -21,6 +21,7 @@ def everything_in(controller):
     return {name: array.tobytes() for name, array in controller.checkpoint().arrays.items()}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("reward_scale", [1e-6, 1, 1e6])
 def test_the_defaults_learn_to_steer_at_any_scale_of_reward(reward_scale):
     controller, random = (
@@ -170,6 +171,7 @@ def test_step_needs_an_action_first():
         Controller(*RANGES).step(0, [0, 0])
 
 
+@pytest.mark.heavy
 def test_the_paper_preset_survives_random_rewards():
     controller = Controller([0] * 8, [1] * 8, [0] * 8, [1] * 8, preset="paper")
     states = np.random.default_rng(0).random((20_000, 8))

@@ -31,6 +31,7 @@ def thrash(model, limits, ticks, servo="realistic", rate_hz=20, sluggish=False):
     return goals, readings, poses
 
 
+@pytest.mark.heavy
 def test_a_million_random_ticks_touch_nothing():
     table, links, _ = geometry.gaps(SO101, MotionLimits(), thrash(SO101, MotionLimits(), 10**6)[2])
     # The upper bounds show that the arm did press toward both.
@@ -38,6 +39,7 @@ def test_a_million_random_ticks_touch_nothing():
     assert 0 < links.min() < 0.004
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("servo", "sluggish"), [("realistic", False), ("ideal", False), ("ideal", True)]
 )

@@ -10,10 +10,9 @@ from support import geometry
 from support.processes import running, wait_until
 
 from gibbsarm.controller.motion.model import MotionLimits
-from gibbsarm.firmware_bridge.calibration import RAD_PER_TICK
 from gibbsarm.storage.records import load_records
 
-READS = {0x01, 0x02, 0x82}
+RAD_PER_TICK = 2 * np.pi / 4096  # on Feetech and Dynamixel servos
 Ended = namedtuple("Ended", "code json errors")
 
 
@@ -28,6 +27,7 @@ class Bench:
         self.arm, self.servos, self.folder, self.run = arm, arm.servos, folder, folder / "run"
         self.calibration = arm.write_calibration(folder / calibration)
         self.joints = arm.calibration.servos[: len(arm.model.joints)]
+        self.bus, self.tick_rad = arm.calibration.bus, self.joints[0].tick_rad
         self.kind = type(self.servo(0))
         self.start_rad = np.array(arm.pose_rad)
 
@@ -88,17 +88,18 @@ class Bench:
         return [servo.torque_on for servo in self.servos.values()]
 
     def only_read(self):
-        return {instruction for _, instruction in self.arm.bus.requests.copy()} <= READS
+        sent = {instruction for _, instruction in self.arm.bus.requests.copy()}
+        return sent <= self.arm.bus.read_instructions
 
     def least_gap_m(self, poses_rad, **limits):
         return np.min(geometry.gaps(self.arm.model, MotionLimits(**limits), poses_rad))
 
     def assert_gentle(self, rate_hz=20):
         """No goal was far from the one before, or from where its joint was."""
-        assert np.abs(np.diff(self.goals_rad(), axis=0)).max() <= 1.5 / rate_hz + RAD_PER_TICK
+        assert np.abs(np.diff(self.goals_rad(), axis=0)).max() <= 1.5 / rate_hz + self.tick_rad
         for place in range(len(self.joints)):
             assert (
-                max(abs(w.value - w.position_tick) for w in self.goals(place)) * RAD_PER_TICK < 0.2
+                max(abs(w.value - w.position_tick) for w in self.goals(place)) * self.tick_rad < 0.2
             )
 
     def assert_parked(self, rest_rad=None):

@@ -3,6 +3,7 @@
 `make fuzz` runs this file under AddressSanitizer.
 """
 
+import binascii
 import itertools
 import random
 import socket
@@ -10,13 +11,40 @@ import sys
 import threading
 import time
 
-from gibbsarm.firmware_bridge.emulator.framing import DynamixelFraming, FeetechFraming, Frame
+from gibbsarm.firmware_bridge.drivers.arduino import ArduinoProtocol
+from gibbsarm.firmware_bridge.drivers.lx16a import Lx16aProtocol
+from gibbsarm.firmware_bridge.emulator.framing import (
+    DynamixelFraming,
+    FeetechFraming,
+    Frame,
+    Lx16aFraming,
+)
 from gibbsarm.firmware_bridge.protocols.dynamixel import DynamixelProtocol
 from gibbsarm.firmware_bridge.protocols.feetech import FeetechProtocol
 from gibbsarm.firmware_bridge.wire import Wire
 
+
+class ArduinoFraming:
+    """A frame's number stands for the ID, and the body starts with the command."""
+
+    header, reply_mark = b"\xa5\x5a", b""
+
+    def pack(self, frame, version=1):
+        checked = bytes([version, frame.id, frame.body[0], len(frame.body) - 1]) + frame.body[1:]
+        return self.header + checked + binascii.crc_hqx(checked, 0xFFFF).to_bytes(2, "little")
+
+    def length(self, received):
+        return 8 + received[5] if len(received) > 5 else None
+
+    def unpack(self, packed):
+        frame = Frame(packed[3], packed[4:5] + packed[6:-2])
+        return frame if packed[4] & 0x80 and self.pack(frame, packed[2]) == packed else None
+
+
 BUSES = {
     "feetech": (FeetechProtocol(), FeetechFraming()),
+    "lx16a": (Lx16aProtocol(), Lx16aFraming()),
+    "arduino": (ArduinoProtocol(), ArduinoFraming()),
     "dynamixel": (DynamixelProtocol(), DynamixelFraming()),
 }
 TRICKY = b"\xff\xff\xff\xfd\xfd\x00\x55\xfe\x01"
@@ -51,7 +79,7 @@ def some_bytes(chance, count):
 def mangled(chance, framing, size):
     body = framing.reply_mark + some_bytes(chance, 1 + size)
     if chance.random() < 0.1:
-        body = some_bytes(chance, chance.randrange(1, 254))  # wrong inside, with a right checksum
+        body = some_bytes(chance, chance.randrange(1, 253))  # wrong inside, with a right checksum
     packed = bytearray(framing.pack(Frame(chance.choice([1, 2, 3, 253, 254, 255]), body)))
     for _ in range(chance.choice([0, 0, 1, 1, 2, 6])):
         start = chance.randrange(min(len(packed), chance.choice([9, 999])) + 1)
@@ -66,7 +94,7 @@ def expected_reply(framing, received, most_data):
     if not frame or not frame.body.startswith(framing.reply_mark):
         return None
     content = frame.body[len(framing.reply_mark) :]
-    last_id = 252 if framing.reply_mark else 253
+    last_id = {DynamixelFraming: 252, ArduinoFraming: 255}.get(type(framing), 253)
     if frame.id > last_id or not 1 <= len(content) <= most_data + 1:
         return None
     return length, (frame.id, content[0], content[1:])

@@ -3,15 +3,14 @@
 import math
 
 from gibbsarm.controller.motion.model import MotionLimits
-from gibbsarm.firmware_bridge.protocols.feetech import FeetechProtocol
-from gibbsarm.firmware_bridge.servos.family import (
-    CAP_HEADROOM,
+from gibbsarm.firmware_bridge.drivers.driver import CAP_HEADROOM, Inspection
+from gibbsarm.firmware_bridge.drivers.registers import (
     TICKS_PER_TURN,
-    Family,
-    Inspection,
     Register,
+    RegisterDriver,
     named_bits,
 )
+from gibbsarm.firmware_bridge.protocols.feetech import FeetechProtocol
 
 MODELS = {777: "STS3215", 2825: "STS3250"}
 FAULTS = {0x01: "voltage", 0x02: "encoder", 0x04: "temperature", 0x08: "current", 0x20: "overload"}
@@ -34,7 +33,7 @@ TORQUE_LIMIT = Register("torque limit", 48, 2)
 FAULT_BITS = Register("faults", 65)
 
 
-class Feetech(Family):
+class Feetech(RegisterDriver):
     name = "feetech"
     protocol = FeetechProtocol
     baud_rates = (1_000_000, 115_200, 500_000, 250_000, 128_000, 76_800, 57_600, 38_400)
@@ -48,7 +47,7 @@ class Feetech(Family):
     # The next goal would wake a rebooted servo with no caps, so each tick reads its torque first.
     tick_read_start = torque.address
 
-    def inspect(self, servo_id: int, table: bytes) -> Inspection:
+    def understand(self, servo_id: int, table: bytes) -> Inspection:
         model, firmware = MODEL.of(table), (FIRMWARE_MAJOR.of(table), FIRMWARE_MINOR.of(table))
         found = Inspection(
             id=servo_id,
@@ -58,8 +57,6 @@ class Feetech(Family):
             min_tick=MIN_POSITION.of(table),
             max_tick=MAX_POSITION.of(table),
             homing_offset=HOMING_OFFSET.of(table),
-            is_reversed=False,
-            folds_turns=False,
             torque_on=self.torque.of(table) != 0,
             voltage_v=self.voltage.of(table) / 10,
             voltage_range_v=(MIN_VOLTAGE.of(table) / 10, MAX_VOLTAGE.of(table) / 10),

@@ -1,17 +1,17 @@
 """Dynamixel X-series servos on Protocol 2.0. Registers are from the ROBOTIS e-Manual."""
 
 import math
+from collections.abc import Iterable
 
 from gibbsarm.controller.motion.model import MotionLimits
-from gibbsarm.firmware_bridge.protocols.dynamixel import DynamixelProtocol
-from gibbsarm.firmware_bridge.servos.family import (
-    CAP_HEADROOM,
+from gibbsarm.firmware_bridge.drivers.driver import CAP_HEADROOM, Inspection
+from gibbsarm.firmware_bridge.drivers.registers import (
     TICKS_PER_TURN,
-    Family,
-    Inspection,
     Register,
+    RegisterDriver,
     named_bits,
 )
+from gibbsarm.firmware_bridge.protocols.dynamixel import DynamixelProtocol
 
 MODELS = {
     1020: "XM430-W350",
@@ -25,6 +25,7 @@ MODELS = {
 FAULTS = {0x01: "voltage", 0x04: "heat", 0x08: "encoder", 0x10: "electrical", 0x20: "overload"}
 ONE_TURN_MODE, POSITION_MODES = 3, (3, 4, 5)
 REVERSED, TIMED_PROFILES = 0x01, 0x04  # in DRIVE_MODE
+WATCHDOG_HALF_SECOND = 25
 ALERT = 0x80
 FIRST_FIRMWARE_WITH_WATCHDOG = 38
 SPEED_UNIT_RAD_S = 0.229 * math.tau / 60
@@ -42,12 +43,13 @@ MAX_POSITION = Register("max position", 48, 4)
 MIN_POSITION = Register("min position", 52, 4)
 START_UP = Register("start-up options", 60)
 FAULT_BITS = Register("faults", 70)
+WATCHDOG = Register("bus watchdog", 98)
 GOAL_PWM = Register("PWM cap", 100, 2)
 ACCELERATION = Register("profile acceleration", 108, 4)
 SPEED = Register("profile velocity", 112, 4)
 
 
-class Dynamixel(Family):
+class Dynamixel(RegisterDriver):
     name = "dynamixel"
     protocol = DynamixelProtocol
     baud_rates = (1_000_000, 57_600, 115_200, 2_000_000, 3_000_000, 4_000_000, 9600)
@@ -59,10 +61,8 @@ class Dynamixel(Family):
     goal = Register("goal", 116, 4)
     torque = Register("torque", 64)
     tick_read_start = position.address
-    watchdog = Register("bus watchdog", 98)
-    watchdog_half_second = 25
 
-    def inspect(self, servo_id: int, table: bytes) -> Inspection:
+    def understand(self, servo_id: int, table: bytes) -> Inspection:
         model, mode, position = MODEL.of(table), MODE.of(table), self.position.of(table)
         found = Inspection(
             id=servo_id,
@@ -103,6 +103,13 @@ class Dynamixel(Family):
             SPEED: math.ceil(CAP_HEADROOM * limits.speed_rad_s / SPEED_UNIT_RAD_S),
             GOAL_PWM: round(limits.torque_share * PWM_LIMIT.of(found.table)),
         }
+
+    def set_watchdog(self, ids: Iterable[int], armed: bool) -> None:
+        """Writing 0 also clears an earlier trip, after which the servos ignore goals."""
+        off = dict.fromkeys(ids, 0)
+        self.set(WATCHDOG, off)
+        if armed:
+            self.set(WATCHDOG, dict.fromkeys(off, WATCHDOG_HALF_SECOND))
 
     def describe_error(self, error: int) -> str:
         return "a hardware alert" if error & ALERT else f"error {error}"

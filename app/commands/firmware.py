@@ -1,0 +1,34 @@
+"""`gibbsarm firmware export`."""
+
+from importlib import resources
+from pathlib import Path
+
+import click
+
+from gibbsarm.commands.output import Exit, Output, json_option
+from gibbsarm.controller import BadInputError
+from gibbsarm.controller.files import write_atomically
+
+SKETCH = "gibbsarm_servos"
+
+
+@click.group()
+def firmware() -> None:
+    """The Arduino sketch for hobby PWM servos."""
+
+
+@firmware.command()
+@click.argument("folder", type=Path, default=".")
+@json_option
+@click.pass_obj
+def export(output: Output, /, folder: Path) -> int:
+    """Write the sketch into FOLDER, ready for the Arduino IDE."""
+    shipped = resources.files("gibbsarm.firmware_bridge") / "arduino" / SKETCH / f"{SKETCH}.ino"
+    path = folder / SKETCH / shipped.name
+    if path.exists() and path.read_bytes() != shipped.read_bytes():
+        raise BadInputError(f"{path} exists and differs: move it away first")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, [shipped.read_bytes()])
+    output.result["sketch"] = str(path)
+    output.say(f"Wrote {path}. Open it in the Arduino IDE, and upload it to an Uno or a Nano.")
+    return Exit.DONE

@@ -1,0 +1,34 @@
+"""A real arm that moves only by key, for checking an arm file before trusting it."""
+
+from gibbsarm.controller.loop.task import Outcome, Task
+from gibbsarm.controller.motion.routes import Pose
+from gibbsarm.controller.tasks.jog import Jog
+from gibbsarm.rigs.hardware import HardwareRig
+from gibbsarm.simulation import UNTIL_DONE
+
+
+class JoggingRig(HardwareRig):
+    """It does not rise, and it parks by undoing the jogs."""
+
+    def _plan(self, start_rad: Pose) -> None:
+        self._way_up, self._way_down = [start_rad], None
+        self.can_rest = not self.connection.was_holding
+
+    @property
+    def first_move(self) -> str:
+        return f"The arm will move only by key. {self.ending}"
+
+    def _run(self, task: Task, ticks: int = UNTIL_DONE) -> Outcome:
+        stop = self.loop.emergency_stop
+        if not (isinstance(task, Jog) and stop):
+            return super()._run(task, ticks)
+        key_fd, stop.key_fd = stop.key_fd, -1  # the task reads the keys
+        try:
+            return super()._run(task, ticks)
+        finally:
+            stop.key_fd = key_fd
+            self._way_down, self._turns_back = [*task.trail_rad[::-1], self._way_up[0]], True
+
+    def _cool(self) -> None:
+        self.news.put("A servo is warm: let it cool before jogging again.")
+        self.request_stop(at_once=False)

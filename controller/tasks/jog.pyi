@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbsarm.controller.loop.task import Task
+from gibbsarm.controller.motion.guard import Guard
+
+class Jog(Task):
+    joint: int
+    trail_rad: list[NDArray[np.float64]]
+    def __init__(self, guard: Guard, key_fd: int) -> None: ...

@@ -1,0 +1,3 @@
+from gibbsarm.firmware_bridge.servo_arm import ServoArm
+
+class RegisterArm(ServoArm): ...

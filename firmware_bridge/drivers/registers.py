@@ -1,0 +1,143 @@
+"""What Feetech and Dynamixel share: a table of registers, with group reads and writes."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+from gibbsarm.controller.motion.model import MotionLimits
+from gibbsarm.firmware_bridge.calibration import ServoCalibration
+from gibbsarm.firmware_bridge.drivers.driver import TRIES, Driver, Inspection, insist_on
+from gibbsarm.firmware_bridge.drivers.register_arm import RegisterArm
+from gibbsarm.firmware_bridge.protocols.protocol import BROADCAST, Instruction
+
+TICKS_PER_TURN = 4096
+
+
+class Register(NamedTuple):
+    """Negative values are in two's complement if `signed`, or a magnitude and a `sign_bit`."""
+
+    name: str
+    address: int
+    size: int = 1
+    signed: bool = False
+    sign_bit: int = 0
+
+    def decode(self, data: bytes) -> int:
+        value = int.from_bytes(data, "little", signed=self.signed)
+        if self.sign_bit and value >> self.sign_bit & 1:
+            return -(value ^ 1 << self.sign_bit)
+        return value
+
+    def of(self, table: bytes) -> int:
+        return self.decode(table[self.address : self.address + self.size])
+
+
+def named_bits(bits: int, names: Mapping[int, str]) -> list[str]:
+    return [names.get(1 << bit, f"bit {bit}") for bit in range(8) if bits >> bit & 1]
+
+
+class RegisterDriver(Driver):
+    table_size: ClassVar[int]
+    ping_reply_size: ClassVar[int]
+    # A tick reads from `tick_read_start` to `temperature`, with `position` and `voltage` between.
+    tick_read_start: ClassVar[int]
+    position: ClassVar[Register]
+    voltage: ClassVar[Register]
+    temperature: ClassVar[Register]
+    goal: ClassVar[Register]
+    torque: ClassVar[Register]
+
+    @abstractmethod
+    def understand(self, servo_id: int, table: bytes) -> Inspection:
+        """Make sense of a servo's whole register table."""
+
+    @abstractmethod
+    def caps(self, found: Inspection, limits: MotionLimits) -> dict[Register, int]: ...
+
+    @property
+    def tick_read_size(self) -> int:
+        return self.temperature.address + self.temperature.size - self.tick_read_start
+
+    def span(self, address: int, size: int) -> bytes:
+        width = self.wire.protocol.address_bytes
+        return address.to_bytes(width, "little") + size.to_bytes(width, "little")
+
+    def read_bytes(self, servo_id: int, address: int, size: int) -> bytes | None:
+        """None if the servo does not answer. A fault flag does not spoil the data."""
+        request = self.span(address, size)
+        for _ in range(TRIES):
+            if reply := self.exchange(servo_id, Instruction.READ, request, bytes([servo_id]), size):
+                return reply[servo_id][1]
+        return None
+
+    def read(self, servo_id: int, register: Register) -> int | None:
+        data = self.read_bytes(servo_id, register.address, register.size)
+        return None if data is None else register.decode(data)
+
+    def write(self, register: Register, values: Mapping[int, int]) -> list[int]:
+        """Write to several servos and read back. Returns those that did not take their value.
+
+        A group write gets no replies, so no servo's trouble can keep it from the others.
+        """
+        waiting = dict(values)
+        for _ in range(TRIES):
+            if not waiting:
+                break
+            request = self.span(register.address, register.size) + b"".join(
+                bytes([servo_id]) + value.to_bytes(register.size, "little")
+                for servo_id, value in waiting.items()
+            )
+            self.exchange(BROADCAST, Instruction.SYNC_WRITE, request)
+            waiting = {i: value for i, value in waiting.items() if self.read(i, register) != value}
+        return list(waiting)
+
+    def set(self, register: Register, values: Mapping[int, int]) -> None:
+        insist_on(register.name, self.write(register, values))
+
+    def greet(self) -> None:
+        self.exchange(BROADCAST, Instruction.SYNC_READ, self.span(0, 1))  # from no servos
+        self.listen_for_echo()
+
+    def ping(self, servo_id: int) -> bool:
+        size = self.ping_reply_size
+        return bool(self.exchange(servo_id, Instruction.PING, b"", bytes([servo_id]), size))
+
+    def inspect(self, servo_id: int, calibration: ServoCalibration | None) -> Inspection | None:
+        table = self.read_bytes(servo_id, 0, self.table_size)
+        return None if table is None else self.understand(servo_id, table)
+
+    def position_tick(self, found: Inspection) -> int | None:
+        tick = self.read(found.id, self.position)
+        return tick % TICKS_PER_TURN if tick is not None and found.folds_turns else tick
+
+    def temperature_c(self, servo_id: int) -> int | None:
+        return self.read(servo_id, self.temperature)
+
+    def read_like_a_tick(self, ids: Sequence[int]) -> bool:
+        size, repliers = self.tick_read_size, bytes(ids)
+        request = self.span(self.tick_read_start, size) + repliers
+        replies = self.exchange(BROADCAST, Instruction.SYNC_READ, request, repliers, size)
+        return len(replies) == len(ids)
+
+    def goal_bytes(self, joint_count: int) -> int:
+        return 14 + joint_count * (1 + self.goal.size)
+
+    def make_arm(
+        self, servos: Sequence[ServoCalibration], found: Sequence[Inspection], joint_count: int
+    ) -> RegisterArm:
+        return RegisterArm(self, servos, found, joint_count)
+
+    def set_caps(
+        self, servos: Sequence[ServoCalibration], found: Sequence[Inspection], limits: MotionLimits
+    ) -> None:
+        self.set_watchdog([each.id for each in found], armed=False)
+        caps = {each.id: self.caps(each, limits) for each in found}
+        for register in caps[found[0].id]:
+            self.set(register, {servo_id: own[register] for servo_id, own in caps.items()})
+
+    def hold(self, goal_ticks: Mapping[int, int]) -> None:
+        self.set(self.goal, goal_ticks)
+        self.set(self.torque, dict.fromkeys(goal_ticks, 1))
+
+    def torque_off(self, ids: Iterable[int]) -> list[int]:
+        return self.write(self.torque, dict.fromkeys(ids, 0))
