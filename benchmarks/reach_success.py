@@ -18,6 +18,7 @@ CASES = {
     "SO-101, ideal servos": {"servo": "ideal"},
     "OpenManipulator-X": {"arm": "open-manipulator-x"},
     "desk3.urdf (3 joints)": {"arm": str(EXAMPLES / "desk3.urdf")},
+    "offset6.urdf (6 joints)": {"arm": str(EXAMPLES / "offset6.urdf")},
     "snake7.urdf (7 joints)": {"arm": str(EXAMPLES / "snake7.urdf")},
 }
 

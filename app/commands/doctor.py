@@ -105,6 +105,8 @@ def _list_servos(output: Output, servos: list[Inspection]) -> None:
         facts.append(f"{'at' if servo.is_measured else 'commanded to'} {servo.position_tick:4}")
         if servo.voltage_v is not None:
             facts += [f"{servo.voltage_v:.1f} V", f"{servo.temperature_c} °C"]
+        if servo.analog_reading is not None:
+            facts.append(f"analog reading {servo.analog_reading}")
         facts.append(f"torque {'on' if servo.torque_on else 'off'}")
         output.say(f"Servo {servo.id:3}: {', '.join(facts)}")
 

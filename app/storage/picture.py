@@ -17,7 +17,7 @@ from gibbsarm.storage.lesson import Lesson
 SIZE = (1200, 480)
 SMOOTHING = 2  # drawn this much larger, then shrunk
 CURVE_CORNERS = np.array([(70, 420), (600, 75)])  # bottom left, top right
-ARM_CENTRE, ARM_ROOM = np.array([910, 255]), np.array([500, 370])
+ARM_CENTRE, ARM_ROOM = np.array([910, 270]), np.array([500, 370])
 # From metres to rightward and downward on the page: a view from in front, right and above.
 VIEW = np.array([[0.77, 0.64, 0.0], [0.22, -0.26, -0.94]]).T
 SHOWN_GOALS = 5

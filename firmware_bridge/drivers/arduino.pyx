@@ -242,6 +242,7 @@ class Arduino(Driver):
         cdef Feedback feedback = feedback_of(calibration)
         found.position_tick = position_tick(feedback, pulse_us, analog)
         found.torque_on, found.is_measured = pulse_us != 0, feedback.is_wired
+        found.analog_reading = analog
         if calibration and not feedback.is_wired and calibration.rest_tick is None:
             found.problems.append("has no feedback, so the arm file must give its rest_tick")
         return found

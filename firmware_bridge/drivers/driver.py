@@ -41,6 +41,7 @@ class Inspection:
     voltage_v: float | None = None
     voltage_range_v: tuple[float, float] = (0.0, 0.0)
     temperature_c: int | None = None
+    analog_reading: int | None = None
     faults: list[str] = field(default_factory=list)
     table: bytes = field(default=b"", repr=False)
     problems: list[str] = field(default_factory=list)

@@ -66,7 +66,7 @@ learn() {
 
 test_under_qemu() {
     learn "$work/$1/python" --steps 2400 --out "$work/runs/$1" >"$work/runs/$1.sha256"
-    "$work/$1/python" -m pytest -q -p no:cacheprovider -m "not heavy" \
+    "$work/$1/python" -m pytest -q -p no:cacheprovider -m "not heavy" --durations 3 \
         tests/learning tests/motion tests/hardware/test_framing.py
 }
 

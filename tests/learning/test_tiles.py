@@ -5,7 +5,9 @@ from gibbsarm.controller.learning.settings import Settings
 from gibbsarm.controller.learning.tiles import draw_tiles
 
 
-@pytest.mark.parametrize("probability", [0.03, 0.1, 0.3])
+@pytest.mark.parametrize(
+    "probability", [0.1, *(pytest.param(p, marks=pytest.mark.heavy) for p in (0.03, 0.3))]
+)
 @pytest.mark.parametrize(
     ("bins", "orders"), [([10] * 16, (2, 4)), ([64] * 8, (3, 5)), ([64], (1, 4)), ([64, 7], (2, 2))]
 )

@@ -55,7 +55,9 @@ def test_no_arm_touches_anything_on_the_way(name, servo, sluggish):
     assert np.ptp(poses[-3000:], axis=0).min() > 1
 
 
-@pytest.mark.parametrize("rate_hz", [10, 20, 100])
+@pytest.mark.parametrize(
+    "rate_hz", [20, *(pytest.param(r, marks=pytest.mark.heavy) for r in (10, 100))]
+)
 def test_limits_are_per_second_at_any_rate(rate_hz):
     goals, readings, _ = thrash(SO101, MotionLimits(), 30_000, rate_hz=rate_hz)
     speeds = np.diff(goals, axis=0) * rate_hz
