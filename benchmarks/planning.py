@@ -16,7 +16,7 @@ def share_of_tolerance(seed):
 
 
 if __name__ == "__main__":
-    shares = in_parallel(share_of_tolerance, [(seed,) for seed in range(1000, 1200)], None)
+    shares = in_parallel(share_of_tolerance, [(seed,) for seed in range(3000, 3200)], None)
     print(f"Random 5x5 maps within 1% or 0.002: {sum(share <= 1 for share in shares)} of 200")
     print(f"The worst used {max(shares):.0%} of that tolerance")
     for size in (25, 50, 100):

@@ -14,7 +14,8 @@ ARDUINO_CHANNELS = 6
 
 HEADING = """\
 # A gibbsarm arm file: use it with --calibration. Every figure below is a guess.
-# Check each joint with `gibbsarm jog`, and only then widen its range.
+# Stretch each range to include where the joint rests, which `gibbsarm doctor` shows.
+# Check each joint with `gibbsarm jog`, and only then widen its range further.
 """
 COMMENTS = {
     "id": "the servo's ID",
@@ -23,7 +24,7 @@ COMMENTS = {
     "min_tick": "the ends of its safe travel; the arm stays 3° inside them",
     "tick_degrees": "how far the joint turns for one tick",
     "homing_offset": "as stored in the servo; `gibbsarm doctor` shows any difference",
-    "rest_tick": "where it lies when limp; with no feedback, the first pulse goes here",
+    "# rest_tick": "where it lies when limp; with no feedback, the first pulse goes here",
 }
 
 
@@ -47,7 +48,7 @@ def arm_template(model: ArmModel, driver: type[Driver]) -> str:
         values: dict[str, float] = {"id": servo_id, "zero_tick": middle, "direction": 1}
         values |= {"min_tick": low, "max_tick": high}
         if has_pwm:
-            values |= {"tick_degrees": driver.tick_degrees, "rest_tick": middle}
+            values |= {"tick_degrees": driver.tick_degrees, "# rest_tick": middle}
         else:
             values["homing_offset"] = 0
         text += "\n" + ("" if is_joint else "# Not a joint of the model, so it is held still.\n")

@@ -111,7 +111,7 @@ def _check_calibration(found: Inspection, servo: ServoCalibration, whole: Calibr
     elif not found.problems and not (low - slack <= found.position_tick <= high + slack):
         found.problems.append(
             f"reads {found.position_tick}, outside its calibrated {low} to {high}: "
-            "move it inside by hand, or recalibrate"
+            "if it rests there, widen that range or recalibrate"
         )
     if servo.name != UNSWEPT_JOINT and servo.max_tick - servo.min_tick > LAST_TICK - 40:
         found.notes.append(
@@ -151,6 +151,6 @@ class RoundTrip:
         return (
             f"the bus cannot carry {rate_hz:g} Hz: a read and a write take "
             f"{(self.read_s + self.write_s) * 1000:.1f} ms, which allows "
-            f"{int(self.highest_rate_hz)} Hz. Lower --rate, raise the baud rate, or set the "
-            "adapter's USB latency timer to 1 ms"
+            f"{int(self.highest_rate_hz)} Hz. Lower --rate, raise the baud rate if the servos "
+            "allow it, or set the adapter's USB latency timer to 1 ms"
         )

@@ -31,6 +31,7 @@ KEYS = "1 to 9 or n choose a joint, + and - turn it 2°, and q undoes the moves 
 @click.argument("file", required=False, type=Path, metavar="[FILE.toml]")
 @wiring_options
 @arm_options
+@click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Ticks a second (20).")
 @click.option("--yes", is_flag=True, help="Turn torque on without asking.")
 @json_option
 @click.pass_obj
@@ -51,6 +52,7 @@ def jog(output: Output, /, file: Path | None, wiring: Wiring, yes: bool, **optio
             nonlocal shown
             angle = math.degrees(rig.loop.monitor.latest["joints_rad"][task.joint])
             line = f"{settings.model.joints[task.joint].name} {round(angle):+}° ({rig.angles})"
+            line = line if task.has_joint else "There is no such joint."
             if line != shown:
                 output.warn(shown := line)
 

@@ -187,6 +187,8 @@ def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
         output.fail(fault)
     if isinstance(rig, HardwareRig) and rig.torque == "holding":
         output.warn(f"The arm is holding, with torque on. Support it, then run: {rig.release_hint}")
+        if rig.connection.bus.name == "arduino":
+            output.warn("Do that before switching the servos back on, or they will jump here.")
     if fault:
         return Exit.FAULT
     return Exit.SIGNAL + supervisor.signal_number if outcome == Outcome.INTERRUPTED else Exit.DONE

@@ -31,9 +31,9 @@ def draw_arm_experiment(trials: dict[str, list[Trial]], path: Path) -> None:
     for name, own in trials.items():
         rates = np.array([trial.goals_per_decision for trial in own])
         _band(curves, np.arange(1, rates.shape[1] + 1) * BLOCK, rates, name)
-    curves.set(xlabel="decisions", ylabel="goals per decision", yscale="log")
+    curves.set(xlabel="decisions", ylabel="goals per decision", ylim=(0, None))
     curves.set_title(f"Mean of {len(trials['tiles'])} trials, ± one standard error")
-    curves.legend(frameon=False, loc="center left")
+    curves.legend(frameon=False, loc="center right")
     for axes, name in zip(motions, ("tiles", "default"), strict=True):
         ranked = sorted(trials[name], key=lambda trial: float(trial.goals_per_decision[-1]))
         _draw_motion(axes, ranked[len(ranked) // 2].motion)

@@ -20,8 +20,7 @@ EXPLANATIONS = {
     Outcome.STALLED: "{joint} stalled again and again: clear what is in its way, "
     "or mark the place with a keep_out box",
     Outcome.BLOCKED: "the way between the rest pose and the raised pose is blocked: clear it",
-    Outcome.WARM: "servo {hottest_id} is at {hottest_c:.0f} °C, and the arm has no known rest "
-    "pose to cool in",
+    Outcome.WARM: "servo {hottest_id} is at {hottest_c:.0f} °C: let it cool, with torque off",
     Outcome.OVERHEATED: "servo {hottest_id} reached {hottest_c:.0f} °C: let it cool, "
     "and lighten the load or lower speed_rad_s",
 }

@@ -34,6 +34,8 @@ PARKS_AFTER = (Outcome.FINISHED, Outcome.INTERRUPTED, Outcome.WARM, Outcome.OVER
 class HardwareRig(Rig):
     """Making one plans the way up and back, and moves nothing."""
 
+    goes_on_when_cool = True
+
     def __init__(
         self, settings: RunSettings, connection: Connection, release_hint: str = ""
     ) -> None:
@@ -120,7 +122,7 @@ class HardwareRig(Rig):
                     task.start_afresh()
                     outcome = self._run(task, last_tick - self.loop.tick_count)
                 outcome = self._wind_down(outcome)
-                if outcome != Outcome.WARM or not self.can_rest:
+                if outcome != Outcome.WARM or not (self.can_rest and self.goes_on_when_cool):
                     break
                 self._cool()
             if outcome in (Outcome.BUS_SILENT, Outcome.TORQUE_LOST):

@@ -10,6 +10,8 @@ from gibbsarm.simulation import UNTIL_DONE
 class JoggingRig(HardwareRig):
     """It does not rise, and it parks by undoing the jogs."""
 
+    goes_on_when_cool = False
+
     def _plan(self, start_rad: Pose) -> None:
         self._way_up, self._way_down = [start_rad], None
         self.can_rest = not self.connection.was_holding
@@ -28,7 +30,3 @@ class JoggingRig(HardwareRig):
         finally:
             stop.key_fd = key_fd
             self._way_down, self._turns_back = [*task.trail_rad[::-1], self._way_up[0]], True
-
-    def _cool(self) -> None:
-        self.news.put("A servo is warm: let it cool before jogging again.")
-        self.request_stop(at_once=False)

@@ -31,13 +31,14 @@ cdef class Jog(Task):
     cdef Guard guard
     cdef int key_fd, corner_count
     cdef bint is_typed
+    cdef readonly bint has_joint  # false after a number that names no joint
     cdef readonly int joint
     cdef double owed_rad
     cdef double[:, ::1] corners_rad
     cdef Outcome outcome
 
     def __init__(self, Guard guard not None, int key_fd):
-        self.is_transit = True
+        self.is_transit = self.has_joint = True
         self.guard, self.key_fd, self.is_typed = guard, key_fd, os.isatty(key_fd)
         self.corners_rad = np.zeros((MOST_CORNERS, guard.joint_count))
 
@@ -70,7 +71,7 @@ cdef class Jog(Task):
         if read(self.key_fd, &key, 1) != 1:
             key = b"q"
         if key in b"+=-":
-            self.owed_rad += -NUDGE_RAD if key == b"-" else NUDGE_RAD
+            self.owed_rad += self.has_joint * (-NUDGE_RAD if key == b"-" else NUDGE_RAD)
             self.owed_rad = clamp(self.owed_rad, -MOST_OWED_RAD, MOST_OWED_RAD)
         elif key in b"n123456789":
             self.select((self.joint + 1) % self.guard.joint_count if key == b"n" else key - 49)
@@ -80,7 +81,8 @@ cdef class Jog(Task):
         return True
 
     cdef void select(self, int joint) noexcept nogil:
-        if joint == self.joint or joint >= self.guard.joint_count:
+        self.has_joint = joint < self.guard.joint_count
+        if joint == self.joint or not self.has_joint:
             return
         self.joint, self.owed_rad = joint, 0.0
         self.guard.hold()

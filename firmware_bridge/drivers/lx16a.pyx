@@ -6,17 +6,11 @@ writes, no fault flags, and no caps on torque or speed.
 
 cimport cython
 from libc.stdint cimport int16_t, int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy
 
-from gibbsarm.firmware_bridge.protocols.protocol cimport (
-    BROADCAST,
-    INCOMPLETE,
-    NOT_A_REPLY,
-    Protocol,
-    Status,
-    inverted_sum,
-)
+from gibbsarm.firmware_bridge.protocols.feetech cimport FeetechProtocol
+from gibbsarm.firmware_bridge.protocols.protocol cimport BROADCAST
 from gibbsarm.firmware_bridge.servo_arm cimport Sample, ServoArm, little_endian, put_little_endian
+from gibbsarm.firmware_bridge.wire cimport MAX_SERVOS
 
 import struct
 
@@ -37,12 +31,9 @@ cdef enum:
     READ_TORQUE = 32
 
 cdef enum:
-    ID_AT = 2
-    LENGTH_AT = 3
-    COMMAND_AT = 4
-    DATA_AT = 5
     # Each move is spread over one decision, which is the only speed cap that these servos have.
     MOVE_MS = 50
+    STRAYED_TICKS = 25
 
 REPLY_LAYOUTS = {
     READ_MOVE: "<HH",
@@ -56,46 +47,24 @@ REPLY_LAYOUTS = {
     READ_MODE: "<BBh",
     READ_TORQUE: "<B",
 }
+# Only a note, since 12 V servos speak this protocol too, and none tells its model.
+RATED_V = 8.4
 # A larger change is read again before it is believed, since it will stand for many ticks.
 cdef double SURPRISE_C = 3.0, SURPRISE_V = 0.5
 
 
 @cython.final
-cdef class Lx16aProtocol(Protocol):
-    """A reply's `error` holds its command."""
+cdef class Lx16aProtocol(FeetechProtocol):
+    """Feetech's frame, with another header and length. A reply's `error` holds its command."""
+
+    def __init__(self):
+        self.header_byte, self.length_beyond_data = 0x55, 3
 
     cdef bint only_reads(self, uint8_t instruction) noexcept nogil:
         return instruction in (
             READ_MOVE, READ_ID, READ_OFFSET, READ_LIMITS, READ_VOLTAGE_LIMITS, READ_TEMPERATURE,
             READ_VOLTAGE, READ_POSITION, READ_MODE, READ_TORQUE,
         )
-
-    cdef int encode(
-        self, uint8_t id, uint8_t instruction, const uint8_t* parameters, int size, uint8_t* frame
-    ) noexcept nogil:
-        frame[0] = frame[1] = 0x55
-        frame[ID_AT], frame[LENGTH_AT], frame[COMMAND_AT] = id, size + 3, instruction
-        memcpy(frame + DATA_AT, parameters, size)
-        frame[DATA_AT + size] = inverted_sum(frame + ID_AT, size + 3)
-        return DATA_AT + size + 1
-
-    cdef int decode(
-        self, const uint8_t* received, int count, int most_data, Status* status
-    ) noexcept nogil:
-        if (count > 0 and received[0] != 0x55) or (count > 1 and received[1] != 0x55):
-            return NOT_A_REPLY
-        if count <= LENGTH_AT:
-            return INCOMPLETE
-        cdef int size = received[LENGTH_AT] - 3
-        if received[ID_AT] >= BROADCAST or not 0 <= size <= most_data:
-            return NOT_A_REPLY
-        if count <= DATA_AT + size:
-            return INCOMPLETE
-        if received[DATA_AT + size] != inverted_sum(received + ID_AT, size + 3):
-            return NOT_A_REPLY
-        status.id, status.error, status.size = received[ID_AT], received[COMMAND_AT], size
-        memcpy(status.data, received + DATA_AT, size)
-        return DATA_AT + size + 1
 
 
 @cython.final
@@ -105,10 +74,12 @@ cdef class Lx16aArm(ServoArm):
     cdef int rotation
     cdef uint32_t doubted_servos  # silent or limp when last asked, so they may have rebooted
     cdef double unconfirmed
+    cdef int goal_ticks[MAX_SERVOS]
 
     def __init__(self, driver, servos, inspections, joint_count):
         super().__init__(driver, servos, inspections, joint_count)
         for slot, found in enumerate(inspections):
+            self.goal_ticks[slot] = found.position_tick
             self.samples[slot].celsius = found.temperature_c
             self.samples[slot].volts = found.voltage_v
 
@@ -128,14 +99,18 @@ cdef class Lx16aArm(ServoArm):
         cdef uint32_t everyone = (1 << self.servo_count) - 1
         cdef int slot, value
         for slot in range(self.joint_count):
-            if self.doubted_servos >> slot & 1:
+            if not self.ask(slot, READ_POSITION, 2, &value, deadline_ns):
+                return everyone ^ 1 << slot
+            self.samples[slot].tick = value = <int16_t>value
+            value -= self.goal_ticks[slot]
+            # A goal would wake a limp servo and snap it back, so one that has strayed is asked.
+            if self.doubted_servos >> slot & 1 or (
+                self.engaged and not -STRAYED_TICKS <= value <= STRAYED_TICKS
+            ):
                 if not self.ask(slot, READ_TORQUE, 1, &value, deadline_ns):
                     return everyone ^ 1 << slot
                 self.samples[slot].is_limp = value == 0
-                self.doubted_servos ^= (value != 0) << slot
-            if not self.ask(slot, READ_POSITION, 2, &value, deadline_ns):
-                return everyone ^ 1 << slot
-            self.samples[slot].tick = <int16_t>value
+                self.doubted_servos = self.doubted_servos & ~(1 << slot) | (value == 0) << slot
         slot = self.rotation // 2
         return everyone if self.fetch_health(slot, deadline_ns) else everyone ^ 1 << slot
 
@@ -164,6 +139,7 @@ cdef class Lx16aArm(ServoArm):
         cdef int joint
         put_little_endian(&move[2], 2, MOVE_MS)
         for joint in range(self.joint_count):
+            self.goal_ticks[joint] = ticks[joint]
             put_little_endian(move, 2, ticks[joint])
             sent &= self.wire.send(self.ids[joint], MOVE, move, 4, deadline_ns)
         return sent
@@ -221,6 +197,8 @@ class Lx16a(Driver):
             voltage_range_v=(low_mv / 1000, high_mv / 1000),
             temperature_c=values[READ_TEMPERATURE][0],
         )
+        if found.voltage_v > RATED_V + 0.2:
+            found.notes.append(f"has {found.voltage_v:.1f} V: an LX-16A is rated for {RATED_V} V")
         if values[READ_MODE][0] != 0:
             found.problems.append(f"is in mode {values[READ_MODE][0]}: set position mode (0)")
         return found

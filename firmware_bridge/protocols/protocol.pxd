@@ -24,14 +24,6 @@ cdef struct Status:
     uint8_t data[MAX_DATA]
 
 
-cdef inline uint8_t inverted_sum(const uint8_t* data, int count) noexcept nogil:
-    cdef uint8_t total = 0
-    cdef int index
-    for index in range(count):
-        total += data[index]
-    return ~total
-
-
 cdef class Protocol:
     cdef readonly int address_bytes  # of a register's address, and of a length
 

@@ -22,7 +22,8 @@ cdef class Explorer:
 
     cdef Model model
     cdef int state
-    cdef int64_t quota, owed, idle_steps, patience
+    cdef readonly int64_t quota
+    cdef int64_t owed, idle_steps, patience
     cdef uint8_t[::1] found
     cdef double[::1] padded_distances
 
@@ -45,6 +46,14 @@ cdef class Explorer:
                 self.owed -= 1
                 self.idle_steps = 0
             self.arrive(self.model.try_move(self.state, action))
+
+    def follow(self, const int64_t[::1] policy, int64_t steps):
+        """Sample along a policy instead."""
+        if policy.shape[0] != self.model.state_count:
+            raise ValueError("the policy needs an action for each state")
+        for _ in range(steps):
+            self.idle_steps += 1
+            self.arrive(self.model.try_move(self.state, policy[self.state]))
 
     cdef void start_round(self):
         self.quota *= QUOTA_GROWTH

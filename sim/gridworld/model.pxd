@@ -9,7 +9,8 @@ cdef class Model:
     cdef double discount, optimism
     cdef int tries_to_trust
     cdef int64_t[:, ::1] tries
-    cdef double[:, ::1] reward_sums
+    cdef double[:, ::1] reward_sums, bonuses
+    cdef double[:, ::1] reward_squares
     # The next states seen after each state and action, and how often; unused slots count 0.
     cdef int32_t[:, :, ::1] successors
     cdef int64_t[:, :, ::1] counts

@@ -18,6 +18,7 @@ cdef class Model:
         self.discount, self.optimism = discount, optimism or 0.0
         self.tries_to_trust = 1 if optimism is None else OPTIMISTIC_TRIES
         self.tries, self.reward_sums = np.zeros(shape[:2], np.int64), np.zeros(shape[:2])
+        self.reward_squares, self.bonuses = np.zeros((2, *shape[:2]))
         self.successors, self.counts = np.zeros(shape, np.int32), np.zeros(shape, np.int64)
         self.q = np.full(shape[:2], self.optimism)
         self.padded_values = np.full(self.state_count + 1, self.optimism)
@@ -31,6 +32,12 @@ cdef class Model:
     @property
     def visited(self):
         return np.asarray(self.tries).any(axis=1)
+
+    def give_benefit_of_doubt(self, standard_errors):
+        """Plan as if each mean reward were this many standard errors higher."""
+        tries = np.maximum(self.tries, 1)
+        variances = np.asarray(self.reward_squares) / tries - (self.reward_sums / tries) ** 2
+        self.bonuses = standard_errors * np.sqrt(variances.clip(0) / tries)
 
     def tables(self):
         """Tries and summed rewards by state and action; next states and counts by slot."""
@@ -46,6 +53,7 @@ cdef class Model:
         self.counts[state, action, slot] += 1
         self.tries[state, action] += 1
         self.reward_sums[state, action] += self.simulator.reward
+        self.reward_squares[state, action] += self.simulator.reward * self.simulator.reward
         self.steps += 1
         return following
 
@@ -61,6 +69,7 @@ cdef class Model:
         if self.tries[state, action] < self.tries_to_trust:
             return self.optimism
         cdef double mean_reward = self.reward_sums[state, action] / self.tries[state, action]
+        mean_reward += self.bonuses[state, action]
         return mean_reward + self.discount * self.expected(state, action, self.values)
 
     cdef double bellman_error(self, int state) noexcept:

@@ -22,6 +22,9 @@ METHODS = ("heap", *ORDERINGS)
 MAX_STEPS = 10**11
 MAX_DISCOUNT = 0.9999
 STEPS_AT_A_TIME = 1_000_000
+ENOUGH_EVEN_TRIES = 4096
+REFINEMENTS = 20
+DOUBT_STANDARD_ERRORS = 2.0
 
 
 @dataclass(frozen=True)
@@ -73,13 +76,14 @@ def plan(
         raise BadInputError(f"optimism applies only to the methods {', '.join(ORDERINGS)}")
 
     model = Model(mdp, discount, seed, optimism)
-    agent: Explorer | RankedAgent = Explorer(model)
-    if method != "heap":
+    if method == "heap":
+        backups = _explore_and_sweep(model, steps, show_progress)
+    else:
         agent = RankedAgent(model, method, max(1000, mdp.state_count), seed, variance_floor)
-    while model.steps < steps:
-        agent.run(min(STEPS_AT_A_TIME, steps - model.steps))
-        show_progress(model.steps)
-    backups = agent.backups if isinstance(agent, RankedAgent) else sweep_until_settled(model)
+        while model.steps < steps:
+            agent.run(min(STEPS_AT_A_TIME, steps - model.steps))
+            show_progress(model.steps)
+        backups = agent.backups
 
     policy = model.action_values.argmax(axis=1)
     return Plan(
@@ -91,3 +95,20 @@ def plan(
         model.steps,
         backups,
     )
+
+
+def _explore_and_sweep(model: Model, steps: int, show_progress: Callable[[int], None]) -> int:
+    """Try every move evenly; then, if there are steps to spare, the routes that might be best."""
+    explorer, backups = Explorer(model), 0
+    while model.steps < steps and (model.steps < steps / 2 or explorer.quota < ENOUGH_EVEN_TRIES):
+        explorer.run(min(STEPS_AT_A_TIME, steps - model.steps))
+        show_progress(model.steps)
+    stretch = (steps - model.steps) // REFINEMENTS + 1
+    while model.steps < steps:
+        model.give_benefit_of_doubt(DOUBT_STANDARD_ERRORS)
+        backups += sweep_until_settled(model)
+        policy = model.action_values.argmax(axis=1).astype(np.int64)
+        explorer.follow(policy, min(stretch, steps - model.steps))
+        show_progress(model.steps)
+    model.give_benefit_of_doubt(0)
+    return backups + sweep_until_settled(model)

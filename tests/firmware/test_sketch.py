@@ -171,7 +171,12 @@ def command(unbooted, gibbsarm):
     """Starts gibbsarm on the board, which boots only then, as one that resets on open does."""
     assert gibbsarm("init", "--bus", "arduino").code == 0
     path = Path("arm.toml")
-    path.write_text(path.read_text().replace("1278", "700").replace("1722", "2300"))
+    path.write_text(
+        path.read_text()
+        .replace("1278", "700")
+        .replace("1722", "2300")
+        .replace("# rest_tick", "rest_tick")
+    )
 
     def start(*arguments):
         if not unbooted.boots:

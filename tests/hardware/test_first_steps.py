@@ -38,7 +38,7 @@ def jog_by_pipe(bench, keys):
 
 def test_jog_moves_single_joints_and_undoes_the_moves(any_bench):
     bench = any_bench
-    assert jog_by_pipe(bench, "+++++3---q").code == 0
+    assert jog_by_pipe(bench, "+++++9++3---q").code == 0
     moves_deg = np.degrees(bench.goals_rad() - bench.goals_rad()[0])
     assert (moves_deg[:, 0].max(), moves_deg[:, 2].min()) == pytest.approx((10, -6), abs=0.25)
     assert not np.delete(moves_deg, [0, 2], axis=1).any()

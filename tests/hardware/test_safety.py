@@ -234,6 +234,23 @@ def test_a_servo_that_reboots_gets_no_goal(make_bench, name):
     assert not bench.goals(since_s=rebooted_s)
 
 
+def test_an_lx16a_that_goes_limp_without_missing_a_reply_gets_no_goal(make_bench):
+    bench = make_bench("lx16a")
+    with bench.practising() as process:
+        servo, update = bench.servo(1), bench.servo(1).update_sensors
+
+        def fall_just_before_a_position_read():
+            if bench.arm.bus.requests[-1][1] == 28:
+                servo.reboot()
+                servo.position_tick += 80
+                servo.update_sensors = update
+            update()
+
+        servo.update_sensors = fall_just_before_a_position_read
+        assert_fault(bench, ended(process), "torque_lost")
+    assert not servo.torque_on
+
+
 def test_a_sagging_arm_still_rises(make_bench):
     bench = make_bench(start_rad=(0.188, -1.728, 1.534, 1.194, 0.081))
     for place, sag_rad in ((1, 0.04), (2, 0.04), (3, 0.012)):
