@@ -10,7 +10,7 @@ from gibbsarm.commands.output import Exit, Output
 from gibbsarm.controller.errors import BadInputError, HardwareError
 
 COMMANDS = (
-    *("learn", "eval", "reach"),
+    *("learn", "eval", "reach", "report"),
     *("doctor", "teach", "init", "jog", "release", "firmware"),
     *("emulate", "replay", "bench"),
     *("plan", "paper", "validate"),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gibbsarm.controller import Controller
 from gibbsarm.controller.loop.clock import Clock
 from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.motion.guard import Guard
 from gibbsarm.controller.numerics import Random
 from gibbsarm.controller.tasks.goals import draw_goals, home_pose
@@ -19,6 +20,8 @@ from gibbsarm.sim.arm import SimulatedArm
 
 PRACTICE_GOALS = 2048
 UNTIL_DONE = 2**62
+# From metres to rightward and downward on a page: a view from in front, right and above.
+VIEW = np.array([[0.77, 0.64, 0.0], [0.22, -0.26, -0.94]]).T
 
 
 def simulated_loop(settings: RunSettings) -> Loop:
@@ -69,10 +72,37 @@ class Score:
         )
 
 
-def score_in_simulation(settings: RunSettings, controller: Controller, goals: int = 200) -> Score:
+def tour_in_simulation(settings: RunSettings, controller: Controller, goals: int) -> Tour:
     loop = simulated_loop(settings)
-    tour = tour_task(
-        settings, controller, loop.guard, unseen_goals(settings, loop.guard, goals, settings.seed)
-    )
+    goals_m = unseen_goals(settings, loop.guard, goals, settings.seed)
+    tour = tour_task(settings, controller, loop.guard, goals_m)
     loop.run(tour, UNTIL_DONE)
-    return Score.of(tour, settings)
+    return tour
+
+
+def score_in_simulation(settings: RunSettings, controller: Controller) -> Score:
+    return Score.of(tour_in_simulation(settings, controller, 200), settings)
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """A short tour, ready to draw."""
+
+    goals_m: NDArray[np.float64]
+    arms_m: NDArray[np.float64]  # the chain's points at each tick
+    table_m: NDArray[np.float64]  # the two ends of each line of a grid
+
+
+def demonstrate(settings: RunSettings, controller: Controller, goals: int) -> Demonstration:
+    loop = simulated_loop(settings)
+    ring = loop.records = RecordRing(loop.guard.joint_count)
+    goals_m = unseen_goals(settings, loop.guard, goals, settings.seed)
+    tour, poses_rad = tour_task(settings, controller, loop.guard, goals_m), []
+    while tour.visited < goals:
+        loop.run(tour, 1000)
+        poses_rad.append(ring.drain()["joints_rad"])
+    arms_m = np.array([loop.guard.chain.points_m(pose) for pose in np.vstack(poses_rad)[1:]])
+    lines = [[(mark, side, 0) for side in (-0.5, 0.5)] for mark in np.linspace(-0.5, 0.5, 6)]
+    lines += [[(y, x, z) for x, y, z in line] for line in lines]
+    table_m = (np.array(lines) + np.array([0.3, 0, 0])) * settings.model.length_m
+    return Demonstration(goals_m, arms_m, table_m)

@@ -151,6 +151,9 @@ def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, recorder: 
             "clipped_states": lesson.controller.clipped_states,
         }
         code = conclude(output, supervisor, outcome)
+        lesson.stops.append(
+            (loop.tick_count, supervisor.rig.fault(outcome) or outcome.name.lower())
+        )
     finally:
         try:
             recorder.finish(save=outcome != Outcome.DIVERGED)

@@ -19,6 +19,7 @@ class Lesson:
         self.task = practice_task(settings, controller, loop.guard)
         self.last_tick = settings.steps
         self.curve: list[tuple[int, float]] = []  # tick and success rate
+        self.stops: list[tuple[int, str]] = []  # how each stretch ended, and at which tick
         self.parts = {
             "learner": controller.learner.state,
             "practice": self.task.state,
@@ -60,12 +61,13 @@ class Lesson:
             self.task.start_afresh()
         self.last_tick = checkpoint.description["last_tick"]
         self.curve[:] = checkpoint.description["curve"]
+        self.stops[:] = checkpoint.description.get("stops", [])
         if not (finish_first and self.ticks_left > 0):
             self.last_tick = self.loop.tick_count + self.settings.steps
 
     def recorder(self, folder: RunFolder) -> Recorder:
         fixed = self.controller.checkpoint()
-        fixed.description |= {"last_tick": self.last_tick, "curve": self.curve}
+        fixed.description |= {"last_tick": self.last_tick, "curve": self.curve, "stops": self.stops}
         if self.on_hardware:
             fixed.add("goals", {"points_m": self.task.goals_m})
         about = {

@@ -3,23 +3,20 @@
 It is drawn with Pillow, because Matplotlib would double the memory that `learn` needs.
 """
 
-import math
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from gibbsarm.controller.loop.records import RecordRing
-from gibbsarm.simulation import simulated_loop, tour_task, unseen_goals
+from gibbsarm.report.charts import round_marks
+from gibbsarm.simulation import VIEW, demonstrate
 from gibbsarm.storage.lesson import Lesson
 
 SIZE = (1200, 480)
 SMOOTHING = 2  # drawn this much larger, then shrunk
 CURVE_CORNERS = np.array([(70, 420), (600, 75)])  # bottom left, top right
 ARM_CENTRE, ARM_ROOM = np.array([910, 270]), np.array([500, 370])
-# From metres to rightward and downward on the page: a view from in front, right and above.
-VIEW = np.array([[0.77, 0.64, 0.0], [0.22, -0.26, -0.94]]).T
 SHOWN_GOALS = 5
 INK, FAINT, GRID, ACCENT, TEXT = "#1f4e79", "#b8c7d6", "#e3e8ee", "#d9541e", "#222222"
 
@@ -60,9 +57,7 @@ def _draw_curve(canvas: Canvas, lesson: Lesson) -> None:
     for rate in np.linspace(0, 1, 6):
         canvas.line(on_page([(0, rate), (last_s, rate)]), GRID if rate else TEXT, 1)
         canvas.text(on_page((0, rate)) - (12, 0), f"{rate:.0%}", "rm")
-    power = 10 ** math.floor(math.log10(last_s / 7))
-    spacing_s = next(each * power for each in (1, 2, 5, 10) if last_s / (each * power) <= 7)
-    for seconds in np.arange(0, last_s * 1.001, spacing_s):
+    for seconds in round_marks(0, last_s):
         canvas.text(on_page((seconds, 0)) + np.array([0, 17]), f"{seconds:g}")
     canvas.text((CURVE_CORNERS[:, 0].mean(), 462), "seconds of practice")
     tolerance_mm = lesson.settings.task.tolerance_m * 1000
@@ -71,20 +66,9 @@ def _draw_curve(canvas: Canvas, lesson: Lesson) -> None:
 
 
 def _draw_arm(canvas: Canvas, lesson: Lesson) -> None:
-    settings, loop = lesson.settings, simulated_loop(lesson.settings)
-    ring = loop.records = RecordRing(loop.guard.joint_count)
-    goals_m = unseen_goals(settings, loop.guard, SHOWN_GOALS, settings.seed)
-    tour, stretches_m = tour_task(settings, lesson.controller, loop.guard, goals_m), []
-    while tour.visited < SHOWN_GOALS:
-        loop.run(tour, 1000)
-        stretches_m.append(ring.drain()["tip_m"])
-    path_m = np.vstack(stretches_m)
-    arms_m = [loop.guard.chain.points_m(pose_rad) for pose_rad in tour.poses_rad]
-    marks_m = np.linspace(-0.5, 0.5, 6) * settings.model.length_m
-    table_m = [[(mark, side, 0) for side in marks_m[[0, -1]]] for mark in marks_m]
-    table_m += [[(y, x, z) for x, y, z in line] for line in table_m]
-    lines_m = np.array(table_m) + np.array([0.3 * settings.model.length_m, 0, 0])
-
+    shown = demonstrate(lesson.settings, lesson.controller, SHOWN_GOALS)
+    goals_m, lines_m, path_m = shown.goals_m, shown.table_m, shown.arms_m[:, -1]
+    arms_m = [visit[-1] for visit in np.array_split(shown.arms_m, SHOWN_GOALS)]
     seen = np.vstack([path_m, goals_m, *arms_m, *lines_m]) @ VIEW
     scale, middle = (ARM_ROOM / np.ptp(seen, axis=0)).min(), (seen.min(0) + seen.max(0)) / 2
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -89,3 +90,19 @@ def load_records(run: str | os.PathLike[str]) -> Records:
     if not stretches:
         raise BadInputError(f"{run} has no records")
     return np.concatenate(stretches)
+
+
+def records_as_csv(folder: RunFolder) -> Iterator[bytes]:
+    """One column for each number, in pieces, since a long run's text would not fit in memory."""
+    stretches = record_stretches(folder)
+    for dtype in [rows.dtype for rows in stretches[:1]]:
+        headings = []
+        for name in dtype.names or ():
+            shape = dtype[name].shape
+            parts = "xyz" if shape and name.endswith("_m") else range(1, sum(shape) + 1)
+            headings += [f"{name}_{part}" for part in parts] or [name]
+        yield ",".join(headings).encode() + b"\n"
+    for rows in stretches:
+        for row in rows:
+            cells = (cell for value in row for cell in np.ravel(value).tolist())
+            yield ",".join(map(repr, cells)).encode() + b"\n"

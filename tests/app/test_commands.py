@@ -145,6 +145,7 @@ def test_a_run_keeps_its_own_copy_of_the_urdf(gibbsarm):
 def test_runs_from_every_release_still_open(gibbsarm, run):
     shutil.copytree(run, "old")
     assert gibbsarm("eval", "old", "--goals", 50).json["median_error_mm"] < 30
+    assert gibbsarm("report", "old", "--csv").code == 0
     assert gibbsarm("learn", "--resume", "old", "--steps", 5).json["steps"] == 205
     assert load_records("old")["tick"].tolist() == list(range(205))
 

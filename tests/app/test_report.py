@@ -1,0 +1,53 @@
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+from support.arms import EXAMPLES
+
+from gibbsarm.storage.records import load_records
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(Path(path).read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+    def after(self, text):
+        return self.texts[self.texts.index(text) + 1]
+
+
+def test_the_report_stands_alone_and_agrees_with_the_run(gibbsarm):
+    urdf = (EXAMPLES / "desk3.urdf").read_text().replace('"desk3"', '"&lt;script&gt;ärm"')
+    Path("arm.urdf").write_text(urdf)
+    gibbsarm("learn", "--arm", "arm.urdf", "--steps", 400, "--out", "run")
+    page = Page(gibbsarm("report", "run").json["report"])
+    assert "<script>ärm: run" in page.texts
+    assert not any(tag == "script" or own.keys() & {"src", "href"} for tag, own in page.tags)
+
+    reached = gibbsarm("eval", "run", "--goals", 400).json["success_rate"] * 400
+    assert sum(own.get("class") == "reached" for _, own in page.tags) == 2 * round(reached) > 0
+    capped = np.count_nonzero(load_records("run")["events"] & 16)
+    assert page.after("The guard capped speed or acceleration") == str(capped)
+    assert page.after("400") == "finished"
+    before, after = (own["values"] for _, own in page.tags if own.get("attributename") == "points")
+    assert len(set(before.split(";"))) == 1
+    assert len(set(after.split(";"))) > 20
+    assert not re.search(r"\bnan\b|\binf\b", Path("run/report.html").read_text())
+
+
+def test_the_csv_holds_every_record_exactly(gibbsarm):
+    gibbsarm("learn", "--steps", 30, "--out", "run")
+    gibbsarm("learn", "--resume", "run", "--steps", 20)
+    table = np.genfromtxt(gibbsarm("report", "run", "--csv").json["csv"], delimiter=",", names=True)
+    records = load_records("run")
+    assert table["tick"].tolist() == list(range(50))
+    assert table["joints_rad_2"].tolist() == records["joints_rad"][:, 1].tolist()
+    assert table["tip_m_z"].tolist() == records["tip_m"][:, 2].tolist()
