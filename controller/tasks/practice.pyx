@@ -159,6 +159,17 @@ cdef class Practice(Reaching):
             scaled(direction, distance_m / (length(direction) + 1e-12)),
         )
 
+    cdef inline double reward(self, double before_m, double after_m, double scale) noexcept nogil:
+        return (before_m - after_m) / (scale * REWARD_UNIT * self.near_m)
+
+    def reward_for(self, double before_m, double after_m):
+        """Of a step that took the tip from one distance to the other."""
+        return self.reward(before_m, after_m, self.step_scale(before_m))
+
+    def step_rad(self, double distance_m):
+        """How far an action of 1 turns a joint in one tick, at this distance from the target."""
+        return self.tick_step_rad * self.step_scale(distance_m)
+
     cdef double teach(self, const double* move, Vec target_m, bint is_real) noexcept nogil:
         """Learn from a move as a step toward this target, and return its reward."""
         cdef uint8_t bins[2][MAX_JOINTS + DIRECTIONS]
@@ -173,7 +184,7 @@ cdef class Practice(Reaching):
         self.locate(move, before_m, bins[0])
         self.locate(after, after_m, bins[1])
         cdef Transition lesson = Transition(&bins[0][0], &action[0], 0, &bins[1][0], False)
-        lesson.reward = (length(before_m) - length(after_m)) / (scale * REWARD_UNIT * self.near_m)
+        lesson.reward = self.reward(length(before_m), length(after_m), scale)
         if is_real:
             self.learner.learn(&lesson)
         else:

@@ -83,7 +83,6 @@ def test_dynamixel(emulated_arm):  # noqa: F811
 
 
 def test_lx16a_with_a_third_party_library(make_bench):
-    """Hiwonder publishes no Python SDK."""
     bench = make_bench("lx16a")
     with serial.Serial(bench.arm.port, 115_200, timeout=1) as port:
         library = lewansoul_lx16a.ServoController(port, timeout=2)
