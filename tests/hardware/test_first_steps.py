@@ -3,6 +3,7 @@
 import fcntl
 import os
 import subprocess
+import sys
 import termios
 import time
 from pathlib import Path
@@ -112,3 +113,11 @@ def test_simulation_and_planning_need_no_linux_only_code(tmp_path):
         print(*[cli.run(command.split()) for command in commands])
     """
     assert python(script).splitlines()[-1] == "0 0 0 2"
+
+
+def test_pytest_with_a_port_runs_only_the_suite_for_real_arms(bench):
+    wiring = "--port", bench.arm.port, "--calibration", bench.calibration
+    command = [sys.executable, "-m", "pytest", *wiring, "-q", "-k", "dry_run"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert "1 passed, 2 deselected" in done.stdout, done.stdout + done.stderr
+    assert bench.arm.bus.requests
