@@ -17,7 +17,7 @@ from gibbsarm.storage.records import records_as_csv
 @json_option
 @click.pass_obj
 def report(output: Output, /, run: Path, csv: bool) -> int:
-    """Write RUN/report.html: learning, errors, timing, events and an animation."""
+    """Write RUN/report.html, a page about the run."""
     folder = RunFolder(run)
     paths = {"report": run / "report.html"}
     write_atomically(paths["report"], [report_page(folder).encode(errors="replace")])

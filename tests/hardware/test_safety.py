@@ -153,7 +153,7 @@ def test_a_short_silence_holds_and_a_long_one_latches(any_bench):
     with bench.practising() as process:
         bench.servo(2).silent = True
         silent_s = time.monotonic()
-        bench.wait_ticks(3)
+        time.sleep(0.17)
         bench.servo(2).silent = False
         heard_s = time.monotonic()
         bench.wait_ticks(10)
