@@ -1,7 +1,6 @@
 """The control loop, the same for every arm. A tick takes no GIL and allocates nothing."""
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy, memset
 from posix.unistd cimport usleep
@@ -94,7 +93,7 @@ cdef class Loop:
     cdef void leave_nothing_pressing(self) noexcept nogil:
         """The last goal may stand for hours after a stop."""
         if self.monitor.find_relief():
-            self.guard.let_up(self.monitor.relief_rad, INFINITY)
+            self.guard.let_up(self.monitor.relief_rad, self.guard.max_lead_rad)
             self.arm.write(&self.guard.goal_rad[0], monotonic_ns() + self.clock.period_ns)
 
     cdef Outcome tick(self, Task task) noexcept nogil:
@@ -120,7 +119,8 @@ cdef class Loop:
             outcome = Outcome.EMERGENCY_STOP
             record.events |= Event.TASK_PAUSED
             if reply == Reply.GOOD:
-                self.guard.restart(record.joints_rad)
+                # Bounded, since this one reading could be a bad frame with a lucky checksum.
+                self.guard.let_up(record.joints_rad, self.guard.max_lead_rad)
                 self.write(&record)
         elif outcome != Outcome.RUNNING or reply != Reply.GOOD:
             record.events |= Event.TASK_PAUSED

@@ -251,6 +251,15 @@ def test_an_lx16a_that_goes_limp_without_missing_a_reply_gets_no_goal(make_bench
     assert not servo.torque_on
 
 
+def test_a_wild_reading_cannot_make_the_emergency_stop_a_jump(bench):
+    with bench.practising() as process:
+        servo = bench.servo(0)
+        servo.false_position = round(servo.position_tick) + 350
+        process.send_signal(signal.SIGUSR1)
+        assert ended(process).code == 3
+    assert np.abs(np.diff(bench.goals_rad(), axis=0)).max() <= 0.12 + RAD_PER_TICK
+
+
 def test_a_sagging_arm_still_rises(make_bench):
     bench = make_bench(start_rad=(0.188, -1.728, 1.534, 1.194, 0.081))
     for place, sag_rad in ((1, 0.04), (2, 0.04), (3, 0.012)):
