@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILED := $(shell find controller sim firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint test-install test-firmware test-arm fuzz soak bench-emulated bench-papers bench-speed bench-learning
+.PHONY: demo test lint test-install test-firmware test-arm fuzz soak bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -56,10 +56,18 @@ bench-speed: $(VENV)/test.installed $(VENV)/built
 bench-learning: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/python benchmarks/reach_success.py
 
+bench-damage: $(VENV)/lab.installed $(VENV)/built
+	$(BIN)/python benchmarks/damage.py
+	$(BIN)/python benchmarks/pixels.py
+
+bench-gym: $(VENV)/bench.installed $(VENV)/built
+	$(BIN)/python benchmarks/gym_returns.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 INCLUDED_IN_dev := test lab
+INCLUDED_IN_bench := test lab
 INCLUDED_IN_test := lab
 
 $(VENV)/%.installed: pyproject.toml setup.py | $(BIN)/python

@@ -16,17 +16,31 @@ from gibbsarm.controller.learning.controller import MAX_SEED
 from gibbsarm.controller.learning.settings import Settings
 from gibbsarm.controller.motion.model import ArmModel, MotionLimits
 from gibbsarm.controller.tasks.settings import (
+    OWN_TASK_CONTROLLER,
     REACH_CONTROLLER,
+    SENSED_CONTROLLER,
+    SENSED_REACH,
     ReachSettings,
-    reach_controller_settings,
+    controller_settings,
 )
+from gibbsarm.firmware_bridge.calibration_files import load_calibration
+from gibbsarm.outside.settings import SensorSettings, anchored
 from gibbsarm.sim.arm import SERVO_KINDS
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
+from gibbsarm.sim.damage import Damage
 from gibbsarm.sim.urdf import load_urdf
 
 FORMAT_VERSION = 1
 DEFAULT_MINUTES = 2.0
 MAX_STEPS = 10**9
+SECTIONS = {
+    "limits": MotionLimits,
+    "task": ReachSettings,
+    "sensor": SensorSettings,
+    "damage": Damage,
+}
+# Left out of the file when they are not in use.
+OPTIONAL = ("simulated_arm", "own_task", "sensor", "damage")
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,8 @@ class RunSettings:
 
     arm: str = "so101"
     tip: str = ""
+    simulated_arm: str = ""
+    own_task: str = ""
     servo: str = "realistic"
     seed: int = bounded(0, 0, MAX_SEED)
     steps: int = bounded(2400, 1, MAX_STEPS)
@@ -43,45 +59,127 @@ class RunSettings:
     controller: Settings = REACH_CONTROLLER
     limits: MotionLimits = field(default_factory=MotionLimits)
     task: ReachSettings = field(default_factory=ReachSettings)
+    sensor: SensorSettings = field(default_factory=SensorSettings)
+    damage: Damage = field(default_factory=Damage)
 
     def __post_init__(self) -> None:
         checks.check_bounds(self)
         checks.choice("servo", self.servo, SERVO_KINDS)
-        for name, value in (("arm", self.arm), ("tip", self.tip)):
-            if not isinstance(value, str):
-                raise BadInputError(f"{name} must be text in quotes, not {value!r}")
+        for name in ("arm", "tip", "simulated_arm", "own_task"):
+            checks.text(name, getattr(self, name))
+
+    def check_whole(self) -> None:
+        """Refuse parts that do not fit together."""
+        sensor, is_box = self.sensor, self.arm_is_box
+        for is_wrong, why in (
+            (sensor != SensorSettings() and not sensor, "[sensor] needs a source"),
+            (sensor and not sensor.dimensions, "[sensor] needs dimensions: 1, 2 or 3"),
+            (
+                sensor and self.reaches and not sensor.tolerance,
+                "[sensor] needs a tolerance: how close counts as reached, in its own units",
+            ),
+            (
+                self.damage != Damage() and not self.damage,
+                "[damage] needs jammed, reversed, bent, tool_m or sag_degrees",
+            ),
+            (
+                self.damage and not sensor.is_simulated,
+                "damage is simulated, so the sensor must be tracker or camera",
+            ),
+            (self.simulated_arm and not is_box, "simulated_arm is only for an arm with no model"),
+            (
+                is_box and sensor.is_simulated and not self.simulated_arm,
+                f"the {sensor.source} needs a shape to look at: set simulated_arm",
+            ),
+            (is_box and self.limits.keep_out, "keep_out needs a model of the arm"),
+        ):
+            if is_wrong:
+                raise BadInputError(why)
+
+    def for_the_arm_alone(self) -> "RunSettings":
+        return dataclasses.replace(self, own_task="", sensor=SensorSettings(), damage=Damage())
+
+    @property
+    def arm_is_box(self) -> bool:
+        """Whether the arm is known only by an arm file, with its safe box of joint angles."""
+        return self.arm.lower().endswith(".toml")
+
+    @property
+    def reaches(self) -> bool:
+        return not self.own_task and self.sensor.measures == "tip"
+
+    @property
+    def is_scored_in_simulation(self) -> bool:
+        return self.reaches and (self.sensor.is_simulated or not self.sensor)
+
+    @property
+    def tolerance(self) -> float:
+        """In metres, or in the sensor's units."""
+        return self.sensor.tolerance if self.sensor else self.task.tolerance_m
 
     @cached_property
     def model(self) -> ArmModel:
-        if self.arm in BUILT_IN_ARMS:
-            if self.tip:
-                raise BadInputError(f"tip is for URDF files: the tip of {self.arm} is fixed")
-            return BUILT_IN_ARMS[self.arm]
-        if not Path(self.arm).is_file():
-            raise BadInputError(
-                f"arm {self.arm!r} is neither a URDF file nor one of {', '.join(BUILT_IN_ARMS)}"
-            )
-        return load_urdf(Path(self.arm), self.tip or None)
+        """What the guard and the controller know of the arm."""
+        if self.arm_is_box:
+            return load_calibration(Path(self.arm)).box_model(self.arm)
+        return _shape(self.arm, self.tip)
+
+    @cached_property
+    def body(self) -> ArmModel:
+        """The shape that the simulated arm really has."""
+        body = _shape(self.simulated_arm, self.tip) if self.simulated_arm else self.model
+        if len(body.joints) != len(self.model.joints):
+            raise BadInputError(f"simulated_arm must have {len(self.model.joints)} joints")
+        return body
 
     def to_toml(self) -> str:
-        return tomli_w.dumps({"format": FORMAT_VERSION, **dataclasses.asdict(self)})
+        values = dataclasses.asdict(self)
+        values["sensor"] = without_nones(values["sensor"])
+        unused = [name for name in OPTIONAL if not getattr(self, name)]
+        used = {name: value for name, value in values.items() if name not in unused}
+        return tomli_w.dumps({"format": FORMAT_VERSION, **used})
+
+
+def _shape(arm: str, tip: str) -> ArmModel:
+    if arm in BUILT_IN_ARMS:
+        if tip:
+            raise BadInputError(f"tip is for URDF files: the tip of {arm} is fixed")
+        return BUILT_IN_ARMS[arm]
+    if not Path(arm).is_file():
+        raise BadInputError(
+            f"arm {arm!r} is neither a URDF file nor one of {', '.join(BUILT_IN_ARMS)}"
+        )
+    return load_urdf(Path(arm), tip or None)
+
+
+def without_nones(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def load_settings(path: Path | None, **options: Any) -> RunSettings:
-    """The defaults, overridden by the file, overridden by the options that are not None."""
-    values = read_toml(path, FORMAT_VERSION) if path else {}
+    """The defaults, overridden by the file, overridden by the options that are not None.
+
+    The option `sensor` is the sensor's source.
+    """
+    values = _with_paths_from(path.parent, read_toml(path, FORMAT_VERSION)) if path else {}
+    if "env" in values:
+        raise BadInputError(f"{path} is for a Gymnasium environment, and this is for arms")
     if path:
-        arm = values.get("arm")
-        if isinstance(arm, str) and arm not in BUILT_IN_ARMS:
-            values["arm"] = str(path.parent / arm)
         try:
             _parse(values)
         except BadInputError as error:
             raise BadInputError(f"{path}: {error}") from None
-    options = {name: value for name, value in options.items() if value is not None}
+    options = without_nones(options)
     if options.keys() & {"steps", "minutes"}:
         values = {name: values[name] for name in values.keys() - {"steps", "minutes"}}
-    return _parse(values | options)
+    if "own_task" in options:
+        options["own_task"] = anchored(options["own_task"], Path())
+    if "sensor" in options:
+        source = anchored(options["sensor"], Path())
+        options["sensor"] = values.get("sensor", {}) | {"source": source}
+    settings = _parse(values | options)
+    settings.check_whole()
+    return settings
 
 
 def settings_from_toml(text: str) -> RunSettings:
@@ -89,26 +187,48 @@ def settings_from_toml(text: str) -> RunSettings:
     return _parse({name: value for name, value in tomllib.loads(text).items() if name != "format"})
 
 
+def _with_paths_from(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
+    for name in ("arm", "simulated_arm"):
+        if isinstance(arm := values.get(name), str) and arm and arm not in BUILT_IN_ARMS:
+            values[name] = str(folder / arm)
+    if "own_task" in values:
+        values["own_task"] = anchored(values["own_task"], folder)
+    if isinstance(sensor := values.get("sensor"), dict) and "source" in sensor:
+        sensor["source"] = anchored(sensor["source"], folder)
+    return values
+
+
+def section(values: dict[str, Any], name: str) -> dict[str, Any]:
+    found = values.get(name, {})
+    if not isinstance(found, dict):
+        raise BadInputError(f"{name} must be a [{name}] section, not {found!r}")
+    return found
+
+
+def field_names(kind: Any) -> list[str]:
+    return [member.name for member in dataclasses.fields(kind)]
+
+
 def _parse(given: dict[str, Any]) -> RunSettings:
     values = dict(given)
-    checks.check_names(values, [*_field_names(RunSettings), "minutes"])
-    for name, kind in (("controller", Settings), ("limits", MotionLimits), ("task", ReachSettings)):
-        section = values.get(name, {})
-        if not isinstance(section, dict):
-            raise BadInputError(f"{name} must be a [{name}] section, not {section!r}")
-        if kind is Settings:
-            values[name] = reach_controller_settings(**section)
-        else:
-            checks.check_names(section, _field_names(kind), f"[{name}] setting")
-            values[name] = kind(**section)
-    if "steps" in values:
-        if "minutes" in values:
-            raise BadInputError("give steps or minutes, not both")
-        return RunSettings(**values)
-    minutes = checks.number("minutes", values.pop("minutes", DEFAULT_MINUTES), 0.001, 1e6)
-    settings = RunSettings(**values)
-    return dataclasses.replace(settings, steps=max(round(minutes * 60 * settings.rate_hz), 1))
-
-
-def _field_names(kind: Any) -> list[str]:
-    return [member.name for member in dataclasses.fields(kind)]
+    checks.check_names(values, [*field_names(RunSettings), "minutes"])
+    if "damage" in values:
+        values["sensor"] = {"source": "tracker"} | section(values, "sensor")
+    if section(values, "sensor"):
+        values["task"] = SENSED_REACH | section(values, "task")
+    for name, kind in SECTIONS.items():
+        checks.check_names(section(values, name), field_names(kind), f"[{name}] setting")
+        values[name] = kind(**section(values, name))
+    changes = section(values, "controller")
+    minutes = checks.number("minutes", values.get("minutes", DEFAULT_MINUTES), 0.001, 1e6)
+    if {"steps", "minutes"} <= values.keys():
+        raise BadInputError("give steps or minutes, not both")
+    settings = RunSettings(
+        **{name: values[name] for name in values.keys() - {"controller", "minutes"}}
+    )
+    usual = SENSED_CONTROLLER if settings.sensor else REACH_CONTROLLER
+    return dataclasses.replace(
+        settings,
+        controller=controller_settings(usual if settings.reaches else OWN_TASK_CONTROLLER, changes),
+        steps=values.get("steps", max(round(minutes * 60 * settings.rate_hz), 1)),
+    )

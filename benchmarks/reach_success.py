@@ -4,41 +4,42 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from tables import SEEDS, heading, mean_and_worst, row
 
-from gibbsarm.controller.tasks.settings import reach_controller
+from gibbsarm.reaching import untrained_controller
 from gibbsarm.settings import load_settings
 from gibbsarm.simulation import simulated_loop
 from gibbsarm.storage.lesson import Lesson
 
-EXAMPLES = Path(__file__).parents[1] / "examples" / "arms"
-SEEDS = range(100, 110)
+EXAMPLES = Path(__file__).parents[1] / "examples"
 TICKS = (1200, 2400, 6000)
 CASES = {
-    "SO-101": {},
     "SO-101, ideal servos": {"servo": "ideal"},
     "OpenManipulator-X": {"arm": "open-manipulator-x"},
-    "desk3.urdf (3 joints)": {"arm": str(EXAMPLES / "desk3.urdf")},
-    "offset6.urdf (6 joints)": {"arm": str(EXAMPLES / "offset6.urdf")},
-    "snake7.urdf (7 joints)": {"arm": str(EXAMPLES / "snake7.urdf")},
+    "desk3.urdf (3 joints)": {"arm": str(EXAMPLES / "arms/desk3.urdf")},
+    "offset6.urdf (6 joints)": {"arm": str(EXAMPLES / "arms/offset6.urdf")},
+    "snake7.urdf (7 joints)": {"arm": str(EXAMPLES / "arms/snake7.urdf")},
 }
 
 
+def new_lesson(settings):
+    return Lesson(settings, untrained_controller(settings), simulated_loop(settings))
+
+
+def practise_until(lesson, tick):
+    lesson.loop.run(lesson.task, tick - lesson.loop.tick_count)
+    assert lesson.loop.tick_count == tick, "the run stopped early"
+    return lesson.score()
+
+
 def success_rates(options):
-    settings = load_settings(None, **options)
-    controller = reach_controller(settings.model, settings.controller, settings.seed)
-    lesson, rates = Lesson(settings, controller, simulated_loop(settings)), []
-    for ticks in TICKS:
-        lesson.loop.run(lesson.task, ticks - lesson.loop.tick_count)
-        rates.append(lesson.score().success_rate)
-    return rates
+    lesson = new_lesson(load_settings(**{"path": None} | options))
+    return [practise_until(lesson, ticks).success_rate for ticks in TICKS]
 
 
 if __name__ == "__main__":
-    print("| Arm |", " | ".join(f"{ticks:,} ticks" for ticks in TICKS), "|")
-    print("|---" * (len(TICKS) + 1) + "|")
+    print(heading("Arm", *(f"{ticks:,} ticks" for ticks in TICKS)))
     with ProcessPoolExecutor() as pool:
         for name, options in CASES.items():
             rates = np.array([*pool.map(success_rates, [options | {"seed": s} for s in SEEDS])])
-            print(
-                f"| {name} |", " | ".join(f"{r.mean():.1%} ({r.min():.1%})" for r in rates.T), "|"
-            )
+            print(row(name, *map(mean_and_worst, rates.T)))

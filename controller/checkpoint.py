@@ -42,6 +42,11 @@ class Checkpoint:
     def add(self, part: str, arrays: Arrays) -> None:
         self.arrays |= _by_field(part, arrays)
 
+    def part(self, part: str) -> Arrays:
+        """What `add` stored under this part; empty if nothing."""
+        paths = ((name.partition("/"), array) for name, array in self.arrays.items())
+        return {name: array for (owner, _, name), array in paths if owner == part}
+
     def restore(self, part: str, arrays: Arrays) -> None:
         """Copy what `add` stored under this part into `arrays`."""
         for name, array in _by_field(part, arrays).items():

@@ -24,6 +24,12 @@ def choice(name: str, value: object, known: Collection[str]) -> str:
     return value
 
 
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise BadInputError(f"{name} must be text in quotes, not {value!r}")
+    return value
+
+
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise BadInputError(

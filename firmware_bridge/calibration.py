@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gibbsarm.controller import checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.errors import BadInputError
-from gibbsarm.controller.motion.model import ArmModel
+from gibbsarm.controller.motion.model import ArmModel, Joint
 from gibbsarm.firmware_bridge.wire import MAX_SERVOS
 
 LAST_TICK = 4095
@@ -68,9 +68,13 @@ class Calibration:
     table_z_m: float = bounded(-100.0, -100, 100)
     # LeRobot copies the ranges into the servos, where they can be compared.
     ranges_in_servos: bool = False
+    # Someone has vouched that every pose within the ranges is safe, so no model is needed.
+    safe_box: bool = False
 
     def __post_init__(self) -> None:
         checks.check_bounds(self)
+        if not isinstance(self.safe_box, bool):
+            raise BadInputError(f"safe_box must be true or false, not {self.safe_box!r}")
         if not 1 <= len(self.servos) <= MAX_SERVOS:
             raise BadInputError(f"an arm has 1 to {MAX_SERVOS} servos, not {len(self.servos)}")
         if len(set(self.ids)) < len(self.ids):
@@ -79,6 +83,16 @@ class Calibration:
     @property
     def ids(self) -> list[int]:
         return [servo.id for servo in self.servos]
+
+    def box_model(self, where: str) -> ArmModel:
+        """An arm of unknown shape, with a joint for each servo."""
+        if not self.safe_box:
+            raise BadInputError(
+                f"{where} has no safe box. With no URDF nothing guards against collisions, so "
+                "record one with `gibbsarm teach --safe-box`"
+            )
+        joints = (Joint(s.name, (0, 0, 0), (0, 0, 0), (0, 0, 1), -13, 13) for s in self.servos)
+        return self.narrow(ArmModel(self.arm, tuple(joints)))
 
     def for_model(self, model: ArmModel) -> "Calibration":
         """The same, with the model's joints first and in its order."""

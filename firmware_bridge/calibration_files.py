@@ -16,7 +16,7 @@ from gibbsarm.firmware_bridge.drivers import DRIVERS
 
 ARM_FILE_FORMAT = 1
 LEROBOT_KEYS = ("id", "drive_mode", "homing_offset", "range_min", "range_max")
-ARM_KEYS = ("arm", "bus", "baud", "table_z_m", "servos")
+ARM_KEYS = ("arm", "bus", "baud", "table_z_m", "safe_box", "servos")
 NEEDED_SERVO_KEYS = ("id", "zero_tick", "direction", "min_tick", "max_tick")
 SERVO_KEYS = (
     *NEEDED_SERVO_KEYS,
@@ -95,6 +95,8 @@ def _from_arm_file(values: dict[str, Any]) -> Calibration:
 
 def arm_file_text(calibration: Calibration) -> str:
     values = {key: getattr(calibration, key) for key in ARM_KEYS}
+    if not calibration.safe_box:
+        del values["safe_box"]
     values["servos"] = {
         servo.name: {
             key: value

@@ -19,6 +19,8 @@ MOST_TABLE_HEIGHT_M = 0.06
 WAYS = (("forward", "backward"), ("to the arm's left", "to the arm's right"), ("up", "down"))
 SIDES = (("the front", "behind"), ("the arm's left", "the arm's right"), ("above", "below"))
 
+Ticks = NDArray[np.int64]
+
 
 def positive_way(model: ArmModel, place: int) -> str:
     """How a positive turn looks: by the tip's motion, or else by the sense of rotation."""
@@ -41,42 +43,62 @@ class Teaching:
     def __init__(
         self,
         bus: Driver,
-        model: ArmModel,
         servo_ids: dict[str, int],
         ask: Callable[[str], Iterator[None]],
         calibration: Calibration | None,
     ) -> None:
-        self._bus, self._model, self._servo_ids, self._ask = bus, model, servo_ids, ask
+        self._bus, self._servo_ids, self._ask = bus, servo_ids, ask
         self._least_turn_ticks = LEAST_TURN_DEGREES / bus.tick_degrees
-        self._chain = Chain(model)
         checkup = check_servos(bus, list(servo_ids.values()), calibration)
         checkup.insist()
         self._found = checkup.servos
         if any(found.torque_on for found in self._found):
             raise HardwareError("torque is on: support the arm and run `gibbsarm release` first")
 
-    def joints(self) -> Calibration:
-        zero_m = ", ".join(
-            f"{part:.2f}" for part in self._chain.tip_m([0] * len(self._model.joints))
-        )
+    def joints(self, model: ArmModel) -> Calibration:
+        zero_m = ", ".join(f"{part:.2f}" for part in Chain(model).tip_m([0] * len(model.joints)))
         zero = self._watch(
             f"Hold the arm in its zero pose, with the tip at x, y, z = {zero_m} m "
             "(forward, left and up from the base)."
         )[-1]
-        directions = [self._direction(place, zero) for place in range(len(self._model.joints))]
+        directions = [self._direction(model, place, zero) for place in range(len(model.joints))]
         directions += [1] * (len(zero) - len(directions))
         request = "Move each joint in turn through all of its safe travel, and any gripper too."
-        swept = np.vstack([zero, self._watch(request)])
+        swept = self._sweep(request, zero, len(model.joints))
+        return Calibration(self._servos(swept, zero, directions, len(model.joints)))
+
+    def safe_box(self) -> Calibration:
+        """For an arm with no model. The box starts at the rest pose, so that it holds that pose."""
+        rest = self._watch("Let the arm down into a pose where it stays with torque off.")[-1]
+        swept = self._sweep(
+            "Move each joint through a range that is safe WHATEVER the others do within theirs. "
+            "Nothing else will keep the arm off the table or itself, so keep the ranges small.",
+            rest,
+            len(rest),
+        )
+        middle = (swept.min(axis=0) + swept.max(axis=0)) // 2
+        servos = self._servos(swept, middle, [1] * len(rest), len(rest))
+        resting = zip(servos, rest.tolist(), strict=True)
+        servos = tuple(dataclasses.replace(servo, rest_tick=tick) for servo, tick in resting)
+        return Calibration(servos, safe_box=True)
+
+    def _sweep(self, request: str, start: Ticks, joint_count: int) -> Ticks:
+        swept, names = np.vstack([start, self._watch(request)]), [*self._servo_ids][:joint_count]
         while unswept := [
-            joint.name
-            for joint, ticks in zip(self._model.joints, np.ptp(swept, axis=0), strict=False)
+            name
+            for name, ticks in zip(names, np.ptp(swept, axis=0), strict=False)
             if ticks < 2 * self._least_turn_ticks
         ]:
             swept = np.vstack([swept, self._watch(f"Move {', '.join(unswept)} farther.")])
+        return swept
+
+    def _servos(
+        self, swept: Ticks, zero: Ticks, directions: list[int], joint_count: int
+    ) -> tuple[ServoCalibration, ...]:
         servos = []
         for place, (name, found) in enumerate(zip(self._servo_ids, self._found, strict=True)):
             low, high = int(swept[:, place].min()), int(swept[:, place].max())
-            if place >= len(self._model.joints):
+            if place >= joint_count:
                 low, high = found.min_tick, found.max_tick  # held, never moved
             servos.append(
                 ServoCalibration(
@@ -91,15 +113,15 @@ class Teaching:
                     tick_degrees=self._bus.tick_degrees,
                 )
             )
-        return Calibration(tuple(servos))
+        return tuple(servos)
 
-    def table_and_rest(self, calibration: Calibration) -> Calibration:
-        count = len(self._model.joints)
+    def table_and_rest(self, model: ArmModel, calibration: Calibration) -> Calibration:
+        count = len(model.joints)
         joints = calibration.servos[:count]
         request = "Touch the table with the tip."
         while True:
             touching = zip(joints, self._watch(request)[-1], strict=False)
-            table_z_m = float(self._chain.tip_m([j.angle_rad(tick) for j, tick in touching])[2])
+            table_z_m = float(Chain(model).tip_m([j.angle_rad(tick) for j, tick in touching])[2])
             if abs(table_z_m) <= MOST_TABLE_HEIGHT_M:
                 break
             request = (
@@ -114,14 +136,14 @@ class Teaching:
         servos = (*resting, *calibration.servos[count:])
         return Calibration(servos, table_z_m=round(table_z_m, 4))
 
-    def _direction(self, place: int, zero: NDArray[np.int64]) -> int:
-        name = self._model.joints[place].name
-        request = f"From the zero pose, turn {name} about 30° {positive_way(self._model, place)}."
+    def _direction(self, model: ArmModel, place: int, zero: Ticks) -> int:
+        name = model.joints[place].name
+        request = f"From the zero pose, turn {name} about 30° {positive_way(model, place)}."
         while abs(turn := self._watch(request)[-1, place] - zero[place]) < self._least_turn_ticks:
             request = f"Servo {self._found[place].id} has hardly turned. Turn {name} farther."
         return 1 if turn > 0 else -1
 
-    def _watch(self, instruction: str) -> NDArray[np.int64]:
+    def _watch(self, instruction: str) -> Ticks:
         """Every servo's position, one row for each look, until the person is done."""
         rows = np.array([self._positions() for _ in self._ask(instruction)])
         wrapped = (np.abs(np.diff(rows, axis=0)) > 180 / self._bus.tick_degrees).any(axis=0)

@@ -24,10 +24,6 @@ ENCODER_STEP_RAD = 2.0 * pi / 4096.0
 cdef class SimulatedArm(Arm):
     """Each write moves time on by one tick. The encoder is on the link's side of the play."""
 
-    cdef double gap_left, play_rad, encoder_step_rad
-    cdef double[::1] motors_rad, links_rad
-    cdef readonly dict state
-
     def __init__(self, start_rad, servo, double rate_hz):
         self.joint_count = len(start_rad)
         if checks.choice("servo", servo, SERVO_KINDS) == "realistic":
@@ -36,7 +32,7 @@ cdef class SimulatedArm(Arm):
         self.state = {name: np.array(start_rad, float) for name in ("motors_rad", "links_rad")}
         self.motors_rad, self.links_rad = self.state["motors_rad"], self.state["links_rad"]
 
-    cdef inline double encoded_rad(self, double angle_rad) noexcept nogil:
+    cdef double encoded_rad(self, double angle_rad) noexcept nogil:
         if self.encoder_step_rad == 0.0:
             return angle_rad
         return floor(angle_rad / self.encoder_step_rad + 0.5) * self.encoder_step_rad

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from gibbsarm.controller import BadInputError
+from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.motion.guard import Guard
 from gibbsarm.controller.motion.model import MotionLimits
 from gibbsarm.controller.numerics import Random
@@ -58,7 +58,7 @@ class ReachEnv(gymnasium.Env[Floats, Floats]):
         # The compiled task supplies its scales and its reward, so that the two cannot drift apart.
         unused = reach_controller(self._model, REACH_CONTROLLER.changed({"tiles": 1}), 0)
         self._task = Practice(
-            unused, self._model, self._guard, self._settings, RATE_HZ, np.zeros((1, 3))
+            unused, self._guard, self._settings, RATE_HZ, np.zeros((1, 3)), self._model.length_m
         )
         low, high = unused.state_low.copy(), unused.state_high.copy()
         self.observation_space = spaces.Box(low, high, dtype=np.float64)
@@ -77,6 +77,8 @@ class ReachEnv(gymnasium.Env[Floats, Floats]):
             self._go_home()
         random = Random(int(self.np_random.integers(2**62)), "environment goals")
         self._goal_m = draw_goals(self._model, self._limits, self._settings, 1, random)[0]
+        if options and "goal_m" in options:
+            self._goal_m = np.array(checks.numbers("goal_m", [*options["goal_m"]], 3, -100, 100))
         return self._observe()
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, Info]:

@@ -17,10 +17,9 @@ from gibbsarm.controller.learning.kernels import INSTRUCTION_SET
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.loop.task import Outcome, Task
-from gibbsarm.controller.tasks.settings import reach_controller
+from gibbsarm.reaching import practice_task, untrained_controller
 from gibbsarm.rigs.rig import Rig, real_time
 from gibbsarm.settings import load_settings
-from gibbsarm.simulation import practice_task
 from gibbsarm.supervisor import Supervisor
 
 COLUMNS = {"wake_up": "late_ns", "compute": "compute_ns", "bus": "bus_ns"}
@@ -55,14 +54,14 @@ def bench(
     **options: Any,
 ) -> int:
     """Time the learning loop on this machine. With --port it times reads too; nothing moves."""
-    settings = load_settings(file, **options)
+    settings = load_settings(file, **options).for_the_arm_alone()
     ticks = round(checks.number("--seconds", seconds, 0.5, 3600) * settings.rate_hz)
     limit_us = checks.number("--max-p99-us", 1e9 if max_p99_us is None else max_p99_us, 0, 1e9)
     with open_rig(output, settings, wiring, yes=False, dry_run=wiring.port is not None) as opened:
         rig, clock = opened, real_time().RealTimeClock(settings.rate_hz)
         if wiring.port is None:
             rig = TimedSimulation(settings, Loop(opened.loop.arm, opened.loop.guard, clock))
-        controller = reach_controller(settings.model, settings.controller, settings.seed)
+        controller = untrained_controller(settings)
         task, times_ns = practice_task(rig.settings, controller, rig.loop.guard), []
         ring = rig.loop.records = RecordRing(rig.loop.guard.joint_count)
         supervisor = Supervisor(rig, output.warn)

@@ -33,6 +33,7 @@ SERVO_KEYS = ("id", "model", "firmware", "position_tick", "voltage_v", "temperat
 def doctor(output: Output, /, wiring: Wiring, all_ids: bool, **options: Any) -> int:
     """Check ports, servos, calibration and timing. It only reads."""
     settings, report = load_settings(None, **options), Checkup()
+    wiring = wiring.for_arm(settings)
     ports = {port.device: port.description for port in comports()}
     output.result["ports"] = list(ports)
     for device, description in ports.items():

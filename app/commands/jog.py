@@ -37,14 +37,15 @@ KEYS = "1 to 9 or n choose a joint, + and - turn it 2°, and q undoes the moves 
 @click.pass_obj
 def jog(output: Output, /, file: Path | None, wiring: Wiring, yes: bool, **options: Any) -> int:
     """Move single joints by key, through the guard."""
-    settings = load_settings(file, **options)
+    settings = load_settings(file, **options).for_the_arm_alone()
     if wiring.port is None:
         raise BadInputError("jog needs --port DEVICE; `gibbsarm emulate` serves one to try")
     with open_rig(output, settings, wiring, yes=yes, kind=JoggingRig) as rig:
         confirm_motion(output, rig, yes=yes)
         for place, joint in enumerate(settings.model.joints):
             way = positive_way(settings.model, place)
-            output.warn(f"  {place + 1} {joint.name}: from the zero pose, + turns it {way}")
+            way = f": from the zero pose, + turns it {way}" if settings.model.has_geometry else ""
+            output.warn(f"  {place + 1} {joint.name}{way}")
         output.warn(KEYS)
         task, shown = Jog(rig.loop.guard, sys.stdin.fileno()), ""
 

@@ -1,9 +1,8 @@
 """`gibbsarm learn`."""
 
-import dataclasses
 import importlib.util
 import shlex
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +19,16 @@ from gibbsarm.commands.wiring import (
 )
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.loop.task import Outcome
-from gibbsarm.controller.tasks.settings import reach_controller
+from gibbsarm.controller.tasks.own_task import OwnTask
+from gibbsarm.experiments.trials import need_lab
+from gibbsarm.gym_runs.settings import names_an_env
+from gibbsarm.outside.attach import own_task
+from gibbsarm.reaching import Score, untrained_controller
 from gibbsarm.settings import load_settings
-from gibbsarm.simulation import Score
-from gibbsarm.storage.folder import RunFolder
+from gibbsarm.storage.folder import Destination, RunFolder
 from gibbsarm.storage.lesson import Lesson
 from gibbsarm.storage.recorder import Recorder
+from gibbsarm.storage.records import record_stretches, task_rewards, trend
 from gibbsarm.supervisor import Supervisor
 
 DRY_RUN_SECONDS = 2
@@ -34,6 +37,7 @@ DRY_RUN_SECONDS = 2
 @click.command()
 @click.argument("file", required=False, type=Path, metavar="[FILE.toml]")
 @arm_options
+@click.option("--env", metavar="ID", help="A Gymnasium environment, instead of an arm.")
 @click.option("--steps", type=int, metavar="N", help="Practise for this many ticks.")
 @click.option("--minutes", type=float, metavar="M", help="Practise for this long (default 2).")
 @click.option("--seed", type=int, metavar="S", help="The same seed learns the same (default 0).")
@@ -47,6 +51,7 @@ def learn(
     output: Output,
     /,
     file: Path | None,
+    env: str | None,
     out: Path | None,
     resume: Path | None,
     wiring: Wiring,
@@ -54,50 +59,55 @@ def learn(
     dry_run: bool,
     **options: Any,
 ) -> int:
-    """Learn to reach, by practice."""
+    """Learn by practice: to reach, a task of your own, or a Gymnasium environment."""
     if resume and file:
         raise BadInputError(f"--resume takes its settings from {RunFolder(resume).settings_path}")
-    source = RunFolder(resume) if resume else None
-    in_place = source and (out is None or out.resolve() == source.path.resolve())
-    folder = source if source and in_place else RunFolder.unused(out)
-    if source and not in_place and folder.path.resolve().is_relative_to(source.path.resolve()):
-        raise BadInputError(f"{folder.path} is inside the run that it would copy")
+    where = Destination(out, resume)
+    source, folder = where.source, where.folder
+    if env is not None or names_an_env(source.settings_path if source else file):
+        need_lab("gymnasium")
+        from gibbsarm.gym_runs import commands
+
+        options |= vars(wiring) | {"env": env, "dry_run": dry_run or None}
+        return commands.learn(output, file, where, options)
+
     length_given = options["steps"] is not None or options["minutes"] is not None
     with ExitStack() as held:
+        controller, task, first_tick = None, None, 0
         if source:
             held.enter_context(source.locked())
             settings, controller, checkpoint = source.load(**options)
+            first_tick = int(checkpoint.arrays["loop/ticks"][0])
         else:
             settings = load_settings(file, **options)
-            controller = reach_controller(settings.model, settings.controller, settings.seed)
+            controller = untrained_controller(settings) if settings.reaches else None
         rig = held.enter_context(open_rig(output, settings, wiring, yes=yes, dry_run=dry_run))
-        lesson, supervisor = (
-            Lesson(rig.settings, controller, rig.loop),
-            Supervisor(rig, output.warn),
-        )
+        if controller is None or not settings.reaches:
+            task, controller = held.enter_context(own_task(rig, controller, first_tick))
+        lesson = Lesson(rig.settings, controller, rig.loop, task)
+        supervisor = Supervisor(rig, output.warn)
         if source:
             lesson.resume(checkpoint, finish_first=not length_given)
         if dry_run:
             ticks = settings.steps if length_given else round(DRY_RUN_SECONDS * settings.rate_hz)
             return _rehearse(output, lesson, supervisor, ticks)
 
-        _report_score(output, lesson, "before", lesson.score())
+        if settings.is_scored_in_simulation:
+            _report_score(output, lesson, "before", lesson.score())
         confirm_motion(output, rig, yes=yes)
         held.enter_context(supervisor.on_watch())
-        with nullcontext() if in_place else folder.emptied_on_error():
+        with where.prepared(held):
             if not source:
                 folder.create(settings)
-            elif not in_place:
-                folder.copy_from(source)
-            if not in_place:
-                held.enter_context(folder.locked())
             recorder = lesson.recorder(folder)
         code = _practise(output, lesson, supervisor, recorder)
 
+    run = shlex.quote(str(folder.path)) + (" --port ..." if wiring.port else "")
     if code >= Exit.SIGNAL:
-        again = f"gibbsarm learn --resume {shlex.quote(str(folder.path))}"
-        output.say(f"Continue with: {again}{' --port ...' if wiring.port else ''}")
-    if code == Exit.DONE and _can_draw():
+        output.say(f"Continue with: gibbsarm learn --resume {run}")
+    if code == Exit.DONE and not settings.is_scored_in_simulation:
+        output.say(f"Score it with: gibbsarm eval {run}")
+    if code == Exit.DONE and settings.is_scored_in_simulation and _can_draw():
         from gibbsarm.storage.picture import draw_lesson
 
         draw_lesson(lesson, folder.picture_path)
@@ -113,9 +123,19 @@ def _can_draw() -> bool:
 
 
 def _report_score(output: Output, lesson: Lesson, when: str, score: Score) -> None:
-    output.result[when] = dataclasses.asdict(score)
+    output.result[when] = score.as_json()
     where = ", in simulation" if lesson.on_hardware else ""
     output.say(f"{when.capitalize() + ':':7} {score}{where}")
+
+
+def _report_rewards(output: Output, task: OwnTask, folder: RunFolder) -> None:
+    output.result["late_task_ticks"] = task.late_ticks
+    if task.late_ticks:
+        output.say(f"The arm held for {task.late_ticks:,} ticks, awaiting the task.")
+    if tenths := trend(record_stretches(folder), task_rewards, 10):
+        first, last = tenths[0][1], tenths[-1][1]
+        output.result |= {"first_mean_reward": first, "last_mean_reward": last}
+        output.say(f"Mean reward: {first:.4g} in the run's first tenth, {last:.4g} in its last")
 
 
 def _rehearse(output: Output, lesson: Lesson, supervisor: Supervisor, ticks: int) -> int:
@@ -131,7 +151,7 @@ def _rehearse(output: Output, lesson: Lesson, supervisor: Supervisor, ticks: int
 def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, recorder: Recorder) -> int:
     loop, first_tick = lesson.loop, lesson.loop.tick_count
     recorder.start()
-    outcome = Outcome.FINISHED
+    outcome, is_scored = Outcome.FINISHED, lesson.settings.is_scored_in_simulation
     try:
         with output.progress("Practising", lesson.ticks_left) as show:
             while outcome == Outcome.FINISHED and lesson.ticks_left:
@@ -140,9 +160,9 @@ def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, recorder: 
                     lesson.ticks_to_next_score,
                     lambda: show(loop.tick_count - first_tick),
                 )
-                if outcome == Outcome.FINISHED:
+                if outcome == Outcome.FINISHED and is_scored:
                     score = lesson.score()
-        if outcome == Outcome.FINISHED:
+        if outcome == Outcome.FINISHED and is_scored:
             _report_score(output, lesson, "after", score)
         output.result |= {
             "run": str(recorder.folder.path),
@@ -162,6 +182,8 @@ def _practise(output: Output, lesson: Lesson, supervisor: Supervisor, recorder: 
             if recorder.dropped_records or recorder.disk_error:
                 cause = recorder.disk_error or "the disk fell behind"
                 output.warn(f"{recorder.dropped_records:,} records were dropped: {cause}")
+    if isinstance(lesson.task, OwnTask):
+        _report_rewards(output, lesson.task, recorder.folder)
     if outcome != Outcome.DIVERGED:
         output.say(f"Saved {loop.tick_count:,} ticks of practice in {recorder.folder.path}")
     return code

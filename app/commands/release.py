@@ -20,7 +20,8 @@ from gibbsarm.settings import load_settings
 @click.pass_obj
 def release(output: Output, /, wiring: Wiring, yes: bool, **options: Any) -> int:
     """Turn every servo's torque off. An unsupported arm falls."""
-    family, baud, ids = wiring.expected_servos(load_settings(None, **options).model)
+    settings = load_settings(None, **options)
+    family, baud, ids = wiring.for_arm(settings).expected_servos(settings.model)
     with wiring.open_bus(family, baud, read_only=False) as bus:
         # A script gets no question: a stop must never be refused.
         if sys.stdin.isatty() and not (yes or click.confirm("Is the arm supported?", err=True)):

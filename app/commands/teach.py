@@ -26,21 +26,30 @@ SAMPLE_SECONDS = 0.02
 @wiring_options
 @arm_options
 @click.option("--ids", metavar="1,2,...", help="Servo IDs from base to tip, then any gripper's.")
+@click.option("--safe-box", is_flag=True, help="For an arm with no URDF; needs --ids.")
 @click.option("--out", type=Path, default="arm.toml", metavar="FILE", help="Default arm.toml.")
 @json_option
 @click.pass_obj
-def teach(output: Output, /, wiring: Wiring, ids: str | None, out: Path, **options: Any) -> int:
+def teach(
+    output: Output, /, wiring: Wiring, ids: str | None, safe_box: bool, out: Path, **options: Any
+) -> int:
     """Record directions, limits, the table and a rest pose, by hand.
 
     Given a calibration, it records only the table and the rest pose.
     """
     check_new_arm_file(out)
+    if safe_box and (not ids or wiring.load() or any(options.values())):
+        raise BadInputError("--safe-box needs --ids, and takes no arm or calibration")
     model = load_settings(None, **options).model
+    if not model.has_geometry:
+        raise BadInputError("to teach a box again, use --safe-box")
     calibration = wiring.load_for(model)
     family, baud, _ = wiring.expected_servos(model)
     if family == "arduino":
         raise BadInputError("PWM servos cannot be taught by hand: use `gibbsarm init` and `jog`")
-    if calibration:
+    if ids and safe_box:
+        servo_ids = _named_ids(ids, [f"joint_{place + 1}" for place in range(ids.count(",") + 1)])
+    elif calibration:
         servo_ids = {servo.name: servo.id for servo in calibration.servos}
     else:
         servo_ids = _named_ids(ids, [j.name for j in model.joints]) or kit_for(model).servo_ids
@@ -58,12 +67,17 @@ def teach(output: Output, /, wiring: Wiring, ids: str | None, out: Path, **optio
                     return
 
     with wiring.open_bus(family, baud, read_only=True) as bus:
-        teaching = Teaching(bus, model, servo_ids, until_enter, calibration)
-        taught = teaching.table_and_rest(calibration or teaching.joints())
-    taught = dataclasses.replace(taught, arm=model.name, bus=family, baud=baud)
+        teaching = Teaching(bus, servo_ids, until_enter, calibration)
+        if safe_box:
+            taught = dataclasses.replace(teaching.safe_box(), arm=out.stem)
+            taught.box_model(str(out))
+        else:
+            taught = teaching.table_and_rest(model, calibration or teaching.joints(model))
+            taught = dataclasses.replace(taught, arm=model.name)
+    taught = dataclasses.replace(taught, bus=family, baud=baud)
     write_atomically(out, [arm_file_text(taught).encode()])
     output.result["calibration"] = str(out)
-    output.say(f"Saved. Use it with --calibration {out}")
+    output.say(f"Saved. Use it with {'--arm' if safe_box else '--calibration'} {out}")
     return Exit.DONE
 
 

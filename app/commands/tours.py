@@ -11,58 +11,115 @@ from numpy.typing import NDArray
 
 from gibbsarm.commands.output import Exit, Output, json_option
 from gibbsarm.commands.wiring import Wiring, conclude, confirm_motion, open_rig, rig_options
-from gibbsarm.controller import BadInputError, Controller, checks
+from gibbsarm.controller import BadInputError, checks
+from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.learning.controller import MAX_SEED
+from gibbsarm.controller.loop.records import RecordRing
+from gibbsarm.controller.loop.task import Task
 from gibbsarm.controller.tasks.goals import check_reachable
 from gibbsarm.controller.tasks.tour import Tour
+from gibbsarm.experiments.trials import need_lab
+from gibbsarm.gym_runs.settings import names_an_env
+from gibbsarm.outside.attach import own_task
+from gibbsarm.reaching import Score, distance_json, distance_text, tour_task, unseen_goals
 from gibbsarm.rigs.rig import Rig
-from gibbsarm.simulation import UNTIL_DONE, Score, tour_task, unseen_goals
+from gibbsarm.settings import MAX_STEPS, RunSettings, without_nones
+from gibbsarm.simulation import UNTIL_DONE
 from gibbsarm.storage.folder import RunFolder
+from gibbsarm.storage.records import task_rewards
 from gibbsarm.supervisor import Supervisor
 
 MAX_GOALS = 100_000
-ERROR_SOURCE = "Errors are by the arm model's kinematics, from the {} joint angles."
 
 
 @click.command("eval")
 @click.argument("run", type=Path)
-@click.option("--goals", default=200, metavar="N", help="How many goals (default 200).")
+@click.option("--goals", type=int, metavar="N", help="How many goals (default 200).")
 @click.option("--seed", type=int, metavar="S", help="Picks the goals (default: the run's seed).")
-@click.option("--min-success", default=0.0, metavar="RATE", help="Exit 1 below this (0 to 1).")
+@click.option("--min-success", type=float, metavar="RATE", help="Exit 1 below this (0 to 1).")
+@click.option("--steps", type=int, metavar="N", help="Ticks of your own task (default 400).")
+@click.option("--episodes", type=int, metavar="N", help="Of an environment (default 50).")
 @rig_options
 @json_option
 @click.pass_obj
-def evaluate(
-    output: Output,
-    /,
-    run: Path,
-    goals: int,
-    seed: int | None,
-    min_success: float,
-    wiring: Wiring,
-    yes: bool,
-    **options: Any,
-) -> int:
-    """Score a run's frozen policy on unseen goals."""
-    checks.whole_number("--goals", goals, 1, MAX_GOALS)
-    checks.number("--min-success", min_success, 0, 1)
-    settings, controller, _ = RunFolder(run).load(**options)
-    seed = checks.whole_number("--seed", settings.seed if seed is None else seed, 0, MAX_SEED)
-    with open_rig(output, settings, wiring, yes=yes) as rig:
-        goals_m = unseen_goals(rig.settings, rig.loop.guard, goals, seed)
-        tour, stopped = _visit(output, rig, controller, goals_m, yes)
+def evaluate(output: Output, /, run: Path, wiring: Wiring, yes: bool, **given: Any) -> int:
+    """Score a run's frozen policy, on unseen goals if it reaches."""
+    folder, given = RunFolder(run), without_nones(given)
+    if names_an_env(folder.settings_path):
+        return _evaluate_env(output, folder, wiring, given)
+    for_arm = {name: given.pop(name, None) for name in ("servo", "rate_hz", "sensor", "own_task")}
+    settings, controller, learned = folder.load(**for_arm)
+    if not settings.reaches:
+        ticks = checks.whole_number("--steps", given.pop("steps", 400), 1, MAX_STEPS)
+        _refuse(given, "a task of your own")
+        with (
+            open_rig(output, settings, wiring, yes=yes, frozen_at=learned) as rig,
+            own_task(rig, controller, frozen=True) as (task, _),
+        ):
+            return _perform(output, rig, task, ticks, yes)
+
+    count = checks.whole_number("--goals", given.pop("goals", 200), 1, MAX_GOALS)
+    min_success = checks.number("--min-success", given.pop("min_success", 0), 0, 1)
+    seed = checks.whole_number("--seed", given.pop("seed", settings.seed), 0, MAX_SEED)
+    _refuse(given, "reaching")
+    with open_rig(output, settings, wiring, yes=yes, frozen_at=learned) as rig:
+        goals = unseen_goals(rig.settings, rig.loop, learned, count, seed)
+        tour, stopped = _visit(output, rig, learned, goals, yes)
     if not tour.visited:
         return stopped
-    score = Score.of(tour, settings)
-    output.result |= dataclasses.asdict(score)
-    output.say(f"{score}\n{ERROR_SOURCE.format(rig.angles)}")
+    score = Score.of(tour, settings, rig.loop)
+    output.result |= score.as_json()
+    output.say(f"{score}\n{_error_source(rig)}")
     return stopped or (Exit.MISSED if score.success_rate < min_success else Exit.DONE)
+
+
+def _refuse(given: dict[str, Any], kind: str) -> None:
+    for name in given:
+        option = {"rate_hz": "rate", "own_task": "task"}.get(name, name).replace("_", "-")
+        raise BadInputError(f"--{option} does not apply: this run is of {kind}")
+
+
+def _evaluate_env(output: Output, folder: RunFolder, wiring: Wiring, given: dict[str, Any]) -> int:
+    need_lab("gymnasium")
+    from gibbsarm.gym_runs.commands import load_run, score
+
+    settings, controller, _ = load_run(folder)
+    settings = dataclasses.replace(settings, seed=given.pop("seed", settings.seed))
+    episodes = checks.whole_number("--episodes", given.pop("episodes", 50), 1, MAX_GOALS)
+    _refuse(given | without_nones(vars(wiring)), "an environment")
+    output.result |= score(output, settings, controller, episodes, f"{settings.env}: ")
+    return Exit.DONE
+
+
+def _perform(output: Output, rig: Rig, task: Task, ticks: int, yes: bool) -> int:
+    ring = rig.loop.records = RecordRing(rig.loop.guard.joint_count)
+    total_reward, rewards = 0.0, 0
+    confirm_motion(output, rig, yes=yes)
+    supervisor = Supervisor(rig, output.warn)
+    with supervisor.on_watch(), output.progress("Performing", ticks) as show:
+
+        def gather() -> None:
+            nonlocal total_reward, rewards
+            given = task_rewards(ring.drain())
+            total_reward += float(np.nansum(given))
+            rewards += int(np.isfinite(given).sum())
+            show(rig.loop.tick_count)
+
+        outcome = supervisor.run(task, ticks, gather)
+    output.result |= {"steps": rig.loop.tick_count, "mean_reward": total_reward / max(rewards, 1)}
+    output.say("Mean reward {mean_reward:.4g} over {steps:,} ticks".format(**output.result))
+    return conclude(output, supervisor, outcome)
 
 
 @click.command()
 @click.argument("run", type=Path)
 @click.option(
-    "--to", "points", multiple=True, required=True, metavar="X,Y,Z", help="Metres; may repeat."
+    "--to",
+    "points",
+    multiple=True,
+    required=True,
+    metavar="X,Y,Z",
+    help="In metres, or as the sensor sees it; may repeat.",
 )
 @rig_options
 @json_option
@@ -71,43 +128,57 @@ def reach(
     output: Output, /, run: Path, points: tuple[str, ...], wiring: Wiring, yes: bool, **options: Any
 ) -> int:
     """Move the tip to each point in turn."""
-    goals_m = [_parse_point(point) for point in points]
-    settings, controller, _ = RunFolder(run).load(**options)
-    with open_rig(output, settings, wiring, yes=yes) as rig:
-        for goal_m in goals_m:
-            check_reachable(settings.model, rig.settings.limits, goal_m)
-        tour, stopped = _visit(output, rig, controller, np.array(goals_m), yes)
-    results = output.result["results"] = []
-    for goal_m, pose_rad, error_m in zip(goals_m, tour.poses_rad, tour.errors_m, strict=False):
-        reached, error_mm = bool(error_m <= settings.task.tolerance_m), float(error_m) * 1000
-        results.append(
-            {"goal": goal_m, "joints": pose_rad.tolist(), "error_mm": error_mm, "reached": reached}
-        )
+    settings, _, learned = RunFolder(run).load(**options)
+    if not settings.reaches:
+        raise BadInputError(f"{run} learned a task of its own, not reaching: use eval")
+    goals = [_parse_point(point, settings) for point in points]
+    with open_rig(output, settings, wiring, yes=yes, frozen_at=learned) as rig:
+        for goal in [] if settings.sensor else goals:
+            check_reachable(settings.model, rig.settings.limits, goal)
+        tour, stopped = _visit(output, rig, learned, np.array(goals), yes)
+    score, results = Score.of(tour, settings, rig.loop), []
+    visits = zip(goals, tour.poses_rad, score.errors.tolist(), score.reached.tolist(), strict=False)
+    for goal, pose_rad, error, reached in visits:
+        results.append({"goal": goal, "joints": pose_rad.tolist(), "reached": reached})
+        results[-1] |= distance_json("error", error, score.source)
         output.say(
-            f"{'Reached' if reached else 'Missed '} {','.join(f'{part:g}' for part in goal_m)}: "
-            f"{error_mm:.1f} mm away, joints {' '.join(f'{angle:+.3f}' for angle in pose_rad)} rad"
+            f"{'Reached' if reached else 'Missed '} {','.join(f'{part:g}' for part in goal)}: "
+            f"{distance_text(error, score.source)} away, "
+            f"joints {' '.join(f'{angle:+.3f}' for angle in pose_rad)} rad"
         )
-    output.say(ERROR_SOURCE.format(rig.angles))
-    return stopped or (Exit.DONE if all(result["reached"] for result in results) else Exit.MISSED)
+    output.result["results"] = results
+    output.say(_error_source(rig))
+    return stopped or (Exit.DONE if score.reached.all() else Exit.MISSED)
 
 
-def _parse_point(text: str) -> list[float]:
+def _error_source(rig: Rig) -> str:
+    if rig.settings.sensor.is_simulated:
+        return "Errors are of the simulated tip itself, free of the sensor's noise."
+    if rig.settings.sensor:
+        return "Errors are as the sensor measured them, in its units."
+    return f"Errors are by the arm model's kinematics, from the {rig.angles} joint angles."
+
+
+def _parse_point(text: str, settings: RunSettings) -> list[float]:
     try:
-        point_m = [float(part) for part in text.split(",")]
+        point = [float(part) for part in text.split(",")]
     except ValueError:
-        point_m = []
-    if len(point_m) != 3 or not all(map(math.isfinite, point_m)):
-        raise BadInputError(f"--to takes three finite numbers, such as 0.25,0,0.1, not {text!r}")
-    return point_m
+        point = []
+    count = settings.sensor.dimensions or 3
+    if len(point) != count or not all(math.fabs(part) <= 1e9 for part in point):
+        example = "as the sensor gives" if settings.sensor else "such as 0.25,0,0.1"
+        words = ("one finite number", "two finite numbers", "three finite numbers")[count - 1]
+        raise BadInputError(f"--to takes {words}, {example}, not {text!r}")
+    return point
 
 
 def _visit(
-    output: Output, rig: Rig, controller: Controller, goals_m: NDArray[np.float64], yes: bool
+    output: Output, rig: Rig, learned: Checkpoint, goals: NDArray[np.float64], yes: bool
 ) -> tuple[Tour, int]:
     """The tour as far as it got, and the exit code if something cut it short."""
-    tour = tour_task(rig.settings, controller, rig.loop.guard, goals_m)
+    tour = tour_task(rig.settings, learned, rig.loop.guard, goals)
     confirm_motion(output, rig, yes=yes)
     supervisor = Supervisor(rig, output.warn)
-    with supervisor.on_watch(), output.progress("Reaching", len(goals_m)) as show:
+    with supervisor.on_watch(), output.progress("Reaching", len(goals)) as show:
         outcome = supervisor.run(tour, UNTIL_DONE, lambda: show(tour.visited))
     return tour, conclude(output, supervisor, outcome)

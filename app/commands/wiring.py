@@ -15,6 +15,7 @@ import click
 
 from gibbsarm.commands.output import Exit, Output
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.motion.model import ArmModel
@@ -26,6 +27,7 @@ from gibbsarm.firmware_bridge.drivers import DRIVERS
 from gibbsarm.firmware_bridge.drivers.driver import Driver
 from gibbsarm.firmware_bridge.kits import kit_for
 from gibbsarm.firmware_bridge.port import latency_advice, open_port
+from gibbsarm.outside.attach import outside_sensor
 from gibbsarm.rigs.hardware import HardwareRig
 from gibbsarm.rigs.rig import Rig
 from gibbsarm.settings import RunSettings
@@ -55,6 +57,15 @@ class Wiring:
         if self.bus and self.bus not in ([filed.bus] if filed.bus else ["feetech", "dynamixel"]):
             raise BadInputError(f"{path} is not a calibration for the {self.bus} bus")
         return dataclasses.replace(filed, bus=self.bus or filed.bus, baud=self.baud or filed.baud)
+
+    def for_arm(self, settings: RunSettings) -> "Wiring":
+        """A safe box is its own calibration. Under another, its angles would mean other poses."""
+        if not settings.arm_is_box:
+            return self
+        own = dataclasses.replace(self, calibration=Path(settings.arm), lerobot_id=None)
+        if self.load() not in (None, own.load()):
+            raise BadInputError(f"{settings.arm} is the calibration too: give no other")
+        return own
 
     def load_for(self, model: ArmModel) -> Calibration | None:
         calibration = self.load()
@@ -112,6 +123,8 @@ def wiring_options(command: Command) -> Command:
 def rig_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
         click.option("--servo", type=click.Choice(SERVO_KINDS), help="For the simulated arm."),
+        click.option("--task", "own_task", metavar="FILE.py:NAME", help="Your own, not reaching."),
+        click.option("--sensor", metavar="SOURCE", help="tracker, camera, FILE.py:NAME or a pipe."),
         click.option("--rate", "rate_hz", type=float, metavar="HZ", help="Ticks a second (20)."),
         wiring_options,
         click.option("--yes", is_flag=True, help="Move the real arm without asking."),
@@ -121,7 +134,9 @@ def rig_options(command: Command) -> Command:
 
 def arm_options(command: Command) -> Command:
     options: list[Callable[[Command], Command]] = [
-        click.option("--arm", metavar="NAME|FILE", help="so101, open-manipulator-x or a URDF."),
+        click.option(
+            "--arm", metavar="NAME|FILE", help="so101, open-manipulator-x, a URDF or a safe box."
+        ),
         click.option("--tip", metavar="LINK", help="The last link, if the URDF branches."),
     ]
     return _with(options, command)
@@ -136,27 +151,38 @@ def open_rig(
     yes: bool,
     dry_run: bool = False,
     kind: type[HardwareRig] = HardwareRig,
+    frozen_at: Checkpoint | None = None,
 ) -> Iterator[Rig]:
     """A simulated rig, or with --port a real one that has passed its checks. Nothing moves yet."""
     if wiring.port is None:
         if wiring != Wiring() or dry_run:
             raise BadInputError("those options are for a real arm, so they need --port DEVICE")
-        yield Rig(settings, simulated_loop(settings))
+        rig = Rig(settings, simulated_loop(settings, frozen_at))
+        with outside_sensor(rig):
+            yield rig
         return
+    if settings.sensor.is_simulated:
+        raise BadInputError(
+            f"the {settings.sensor.source} and any damage are simulated: "
+            "a real arm needs a real --sensor, and no [damage]"
+        )
+    port, wiring = wiring.port, wiring.for_arm(settings)
     calibration = wiring.load_for(settings.model)
     if calibration is None:
         raise BadInputError("--port needs --calibration FILE or --lerobot-id NAME")
     if not (yes or dry_run or sys.stdin.isatty()):
         raise BadInputError("there is no terminal to ask before the arm moves: add --yes")
     with wiring.open_bus(calibration.bus, calibration.baud, read_only=dry_run) as bus:
-        latency = latency_advice(wiring.port, may_set=not dry_run)
+        latency = latency_advice(port, may_set=not dry_run)
         connection = Connection(bus, calibration, len(settings.model.joints))
         for note in [*connection.checkup.notes, *([latency] if latency else [])]:
             output.warn(f"Note: {note}")
         round_trip = RoundTrip.measure(bus, calibration.ids, len(settings.model.joints))
         if problem := round_trip.problem_at(settings.rate_hz):
             raise HardwareError(problem)
-        yield kind(settings, connection, wiring.release_command(calibration.bus))
+        rig = kind(settings, connection, wiring.release_command(calibration.bus))
+        with outside_sensor(rig):
+            yield rig
 
 
 def check_new_arm_file(path: Path) -> None:
@@ -182,6 +208,11 @@ def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
             "{worst_late_us:,.0f} µs, bus {worst_bus_us:,.0f} µs, compute {worst_compute_us:,.0f} "
             "µs.".format(**summary)
         )
+    if "late_samples" in summary:
+        counts = "{late_samples:,} late, {malformed_samples:,} malformed".format(**summary)
+        output.say(f"Sensor: {counts}, {summary['missing_samples']:,} ticks with no sample.")
+        if summary["malformed_samples"] and outcome != Outcome.SENSOR_LOST:
+            output.warn(f"Note: {rig.processes['sensor'].trouble}")
     fault = rig.fault(outcome)
     if fault:
         output.fail(fault)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbsarm.controller import Controller
-from gibbsarm.controller.learning.settings import PRESETS
+from gibbsarm.controller.learning.settings import PAPER
 from gibbsarm.controller.learning.tiles import Tiles
 from gibbsarm.controller.numerics import Random
 from gibbsarm.sim.planar_arm import JOINT_LIMIT_RAD, LINKS, PlanarArm
@@ -34,7 +34,7 @@ class Trial:
 
 def grid_tiles(seed: int) -> Tiles:
     """256 equal cells: 8 of the 16 dimensions, chosen at random, are cut in half."""
-    bins = PRESETS["paper"].state_bins
+    bins = PAPER.state_bins
     halved = np.argsort(Random(seed, "grid").uniform(2 * LINKS), kind="stable")[:8]
     upper_half = np.arange(256)[:, None] >> np.arange(8) & 1
     first, last = (

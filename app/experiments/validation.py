@@ -29,6 +29,7 @@ SETTINGS: dict[str, Any] = {
     "replay_updates": 16,
     "sweeps": 1,
     "target_sweeps": 1,
+    "baseline_lessons": 0,
 }
 
 

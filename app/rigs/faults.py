@@ -1,7 +1,9 @@
 """Why the loop stopped, and what to do about it."""
 
+from gibbsarm.controller.loop.channel import PATIENCE_SECONDS
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.task import Outcome
+from gibbsarm.outside.process import UsersProcess
 
 EXPLANATIONS = {
     Outcome.DIVERGED: "the weights diverged, and the last good checkpoint is kept. "
@@ -23,17 +25,27 @@ EXPLANATIONS = {
     Outcome.WARM: "servo {hottest_id} is at {hottest_c:.0f} °C: let it cool, with torque off",
     Outcome.OVERHEATED: "servo {hottest_id} reached {hottest_c:.0f} °C: let it cool, "
     "and lighten the load or lower speed_rad_s",
+    Outcome.SENSOR_LOST: "lost the sensor: {trouble}",
+    Outcome.TASK_FAILED: "the task failed: {trouble}",
+    Outcome.TASK_HUNG: f"the task hung: it gave no answer for {PATIENCE_SECONDS} seconds",
 }
 
 
-def explain(outcome: Outcome, loop: Loop, flags: str = "") -> str | None:
+def explain(
+    outcome: Outcome, loop: Loop, processes: dict[str, UsersProcess], flags: str = ""
+) -> str | None:
     if outcome not in EXPLANATIONS:
         return None
+    process = processes.get(
+        {Outcome.SENSOR_LOST: "sensor", Outcome.TASK_FAILED: "task"}.get(outcome, "")
+    )
+    trouble = process.trouble if process else ""
     latest = loop.monitor.latest
     return EXPLANATIONS[outcome].format(
         **latest,
         from_servo=f" from servo {latest['troubled_id']}" if latest["troubled_id"] >= 0 else "",
         flags=flags,
+        trouble=trouble or f"for {PATIENCE_SECONDS} seconds it was silent, late or saw nothing",
         least_v=loop.monitor.least_voltage_v,
         joint=loop.guard.model.joints[loop.monitor.stalled_joint].name,
     )

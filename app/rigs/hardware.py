@@ -17,6 +17,7 @@ from gibbsarm.controller.motion.guard import Guard
 from gibbsarm.controller.motion.routes import Pose, find_route
 from gibbsarm.controller.tasks.goals import home_pose
 from gibbsarm.controller.tasks.transit import Transit
+from gibbsarm.firmware_bridge.calibration import STOP_MARGIN_RAD
 from gibbsarm.firmware_bridge.connection import Connection
 from gibbsarm.rigs.faults import explain
 from gibbsarm.rigs.rig import Rig, real_time
@@ -28,6 +29,7 @@ REPLANS = 4
 COOLING_POLL_SECONDS = 0.2
 # A resting arm touches the table, and a hand calibration is a few degrees out. More is an error.
 DEEPEST_START_M = 0.04
+BOX_SLACK_RAD = 0.035
 PARKS_AFTER = (Outcome.FINISHED, Outcome.INTERRUPTED, Outcome.WARM, Outcome.OVERHEATED)
 
 
@@ -66,6 +68,9 @@ class HardwareRig(Rig):
         )
 
     def _route_up(self, start_rad: Pose, name: str) -> list[Pose]:
+        if not self.model.has_geometry:
+            self._check_in_box(start_rad, name)
+            return [start_rad, self.raised_rad]
         depth_m = self.limits.table_z_m - self.loop.guard.chain.points_m(start_rad)[1:, 2].min()
         if depth_m > DEEPEST_START_M:
             raise HardwareError(
@@ -79,6 +84,16 @@ class HardwareRig(Rig):
                 "move it clear of itself and of keep-out boxes, with torque off"
             )
         return route
+
+    def _check_in_box(self, pose_rad: Pose, name: str) -> None:
+        """The working limits lie a margin inside the box, and a resting joint may sag past it."""
+        slack_rad = STOP_MARGIN_RAD + BOX_SLACK_RAD
+        for joint, angle_rad in zip(self.model.joints, pose_rad, strict=True):
+            if not joint.lower_rad - slack_rad <= angle_rad <= joint.upper_rad + slack_rad:
+                raise HardwareError(
+                    f"in {name}, {joint.name} is outside the safe box, where no move is known to "
+                    "be safe: put the arm in its rest pose, with torque off"
+                )
 
     @property
     def first_move(self) -> str:
@@ -250,7 +265,7 @@ class HardwareRig(Rig):
 
     def fault(self, outcome: Outcome) -> str | None:
         flags = self.connection.bus.describe_error(self.loop.monitor.latest["fault_bits"])
-        return self._error or explain(outcome, self.loop, flags)
+        return self._error or explain(outcome, self.loop, self.processes, flags)
 
     def summary(self) -> dict[str, Any]:
         timing, monitor = self.loop.timing, self.loop.monitor

@@ -13,6 +13,8 @@ class JoggingRig(HardwareRig):
     goes_on_when_cool = False
 
     def _plan(self, start_rad: Pose) -> None:
+        if not self.model.has_geometry:
+            self._check_in_box(start_rad, "its present pose")
         self._way_up, self._way_down = [start_rad], None
         self.can_rest = not self.connection.was_holding
 

@@ -8,6 +8,7 @@ from typing import Any
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.task import Outcome, Task
+from gibbsarm.outside.process import UsersProcess
 from gibbsarm.rigs.faults import explain
 from gibbsarm.settings import RunSettings
 
@@ -26,6 +27,7 @@ class Rig:
 
     def __init__(self, settings: RunSettings, loop: Loop) -> None:
         self.settings, self.loop = settings, loop
+        self.processes: dict[str, UsersProcess] = {}  # under "sensor" and "task"
         # Another thread prints these, so that a stuck terminal cannot hold the arm up.
         self.news: SimpleQueue[str] = SimpleQueue()
 
@@ -48,7 +50,11 @@ class Rig:
 
     def fault(self, outcome: Outcome) -> str | None:
         """The cause and the remedy, unless the work simply ended or was interrupted."""
-        return explain(outcome, self.loop)
+        return explain(outcome, self.loop, self.processes)
 
     def summary(self) -> dict[str, Any]:
-        return {"overruns": self.loop.timing["overruns"]}
+        summary = {"overruns": self.loop.timing["overruns"]}
+        if sensor := self.loop.sensor:
+            kinds = "late", "missing", "malformed"
+            summary |= {f"{kind}_samples": getattr(sensor, kind) for kind in kinds}
+        return summary

@@ -6,9 +6,9 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from gibbsarm.controller import BadInputError, Controller
 from gibbsarm.controller.checkpoint import Checkpoint
@@ -52,9 +52,11 @@ class RunFolder:
             raise
 
     def create(self, settings: RunSettings) -> None:
-        if settings.arm not in BUILT_IN_ARMS:
-            write_atomically(self.path / "arm.urdf", [Path(settings.arm).read_bytes()])
-            settings = dataclasses.replace(settings, arm="arm.urdf")
+        for name in ("arm", "simulated_arm"):
+            if (arm := getattr(settings, name)) and arm not in BUILT_IN_ARMS:
+                copy = "arm.toml" if name == "arm" and settings.arm_is_box else "arm.urdf"
+                write_atomically(self.path / copy, [Path(arm).read_bytes()])
+                settings = dataclasses.replace(settings, **dict[str, Any]({name: copy}))
         write_atomically(self.settings_path, [settings.to_toml().encode()])
 
     def copy_from(self, other: "RunFolder") -> None:
@@ -64,22 +66,31 @@ class RunFolder:
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy)
 
-    def load(self, **options: object) -> tuple[RunSettings, Controller, Checkpoint]:
-        """The settings as the folder has them now, with options on top, and what was learned."""
+    def check_exists(self) -> None:
         for needed in (self.settings_path, self.checkpoint_path):
             if not needed.is_file():
                 raise BadInputError(f"{self.path} is not a run folder: it has no {needed.name}")
+
+    def load(self, **options: object) -> tuple[RunSettings, Controller, Checkpoint]:
+        """The settings as the folder has them now, with options on top, and what was learned."""
+        self.check_exists()
         settings = load_settings(self.settings_path, **options)
         checkpoint = Checkpoint.read(self.checkpoint_path)
         controller = Controller.from_checkpoint(checkpoint)
-        joints, own = len(settings.model.joints), load_settings(self.settings_path)
-        for name, now, then in (
+        model, own = settings.model, load_settings(self.settings_path)
+        sensor_dimensions = checkpoint.description.get("sensor_dimensions", 0)
+        fixed: list[tuple[str, object, object]] = [
+            ("task", settings.reaches, not checkpoint.part("own task")),
+            ("sensor's dimensions", settings.sensor.dimensions, sensor_dimensions),
             ("seed", settings.seed, controller.seed),
             ("[controller] settings", settings.controller, controller.settings),
-            ("arm", settings.model, own.model),
-            ("arm", settings.model.lower_rad, controller.state_low[:joints].tolist()),
-            ("arm", settings.model.upper_rad, controller.state_high[:-3].tolist()),
-        ):
+            ("arm", model, own.model),
+        ]
+        if settings.reaches:
+            joints = len(controller.action_low)
+            fixed.append(("arm", model.lower_rad, controller.state_low[:joints].tolist()))
+            fixed.append(("arm", model.upper_rad, controller.state_high[:joints].tolist()))
+        for name, now, then in fixed:
             if now != then:
                 raise BadInputError(
                     f"the {name} must stay as when {self.path} began: start a new run to change it"
@@ -101,3 +112,26 @@ class RunFolder:
             yield
         finally:
             os.close(descriptor)
+
+
+class Destination:
+    """Where `learn` writes: a new folder, the run that it resumes, or a copy of that run."""
+
+    def __init__(self, out: Path | None, resume: Path | None) -> None:
+        self.source = source = RunFolder(resume) if resume else None
+        in_place = source and (out is None or out.resolve() == source.path.resolve())
+        self.folder = source if source and in_place else RunFolder.unused(out)
+        if resume and not in_place and self.folder.path.resolve().is_relative_to(resume.resolve()):
+            raise BadInputError(f"{self.folder.path} is inside the run that it would copy")
+
+    @contextmanager
+    def prepared(self, held: ExitStack) -> Iterator[None]:
+        """For the first writes. The caller has locked the source; this locks a new folder."""
+        if self.folder is self.source:
+            yield
+            return
+        with self.folder.emptied_on_error():
+            if self.source:
+                self.folder.copy_from(self.source)
+            held.enter_context(self.folder.locked())
+            yield

@@ -3,31 +3,41 @@
 from gibbsarm.controller import Controller
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.loop.loop import Loop
+from gibbsarm.controller.tasks.own_task import OwnTask
+from gibbsarm.reaching import Score, practice_task
 from gibbsarm.settings import RunSettings
 from gibbsarm.sim.arm import SimulatedArm
-from gibbsarm.simulation import Score, practice_task, score_in_simulation
+from gibbsarm.sim.sensor import SimulatedSensor
+from gibbsarm.simulation import score_in_simulation
 from gibbsarm.storage.folder import RunFolder
 from gibbsarm.storage.recorder import Recorder
 
-# The learning curve gets a point after this much practice, and then at every doubling.
+# The learning curve gets a point after this much practice, and then at every doubling. Damage
+# starts the doubling again.
 FIRST_SCORE_SECONDS = 1.25
 
 
 class Lesson:
-    def __init__(self, settings: RunSettings, controller: Controller, loop: Loop) -> None:
+    """Of reaching, unless it is given a user's task."""
+
+    def __init__(
+        self, settings: RunSettings, controller: Controller, loop: Loop, task: OwnTask | None = None
+    ) -> None:
         self.settings, self.controller, self.loop = settings, controller, loop
-        self.task = practice_task(settings, controller, loop.guard)
+        self.task = task or practice_task(settings, controller, loop.guard)
         self.last_tick = settings.steps
         self.curve: list[tuple[int, float]] = []  # tick and success rate
         self.stops: list[tuple[int, str]] = []  # how each stretch ended, and at which tick
         self.parts = {
             "learner": controller.learner.state,
-            "practice": self.task.state,
+            "own task" if task else "practice": self.task.state,
             "loop": loop.state,
         }
         self.on_hardware = loop.clock.real_time
         if isinstance(loop.arm, SimulatedArm):
             self.parts |= {"guard": loop.guard.state, "simulated arm": loop.arm.state}
+        if isinstance(loop.sensor, SimulatedSensor):
+            self.parts["sensor"] = loop.sensor.state
 
     @property
     def ticks_left(self) -> int:
@@ -35,16 +45,27 @@ class Lesson:
 
     @property
     def ticks_to_next_score(self) -> int:
-        if self.on_hardware:
-            return self.ticks_left  # a real arm does not pause to be scored
-        tick = round(FIRST_SCORE_SECONDS * self.settings.rate_hz)
-        while tick <= self.loop.tick_count:
-            tick *= 2
-        return min(tick, self.last_tick) - self.loop.tick_count
+        # A real arm does not pause to be scored.
+        if self.on_hardware or not self.settings.is_scored_in_simulation:
+            return self.ticks_left
+        now, damage = self.loop.tick_count, self.settings.damage
+        since = damage.tick if damage and damage.tick <= now else 0
+        until = damage.tick if damage and damage.tick > now else self.last_tick
+        ticks = round(FIRST_SCORE_SECONDS * self.settings.rate_hz)
+        while since + ticks <= now:
+            ticks *= 2
+        return min(since + ticks, until, self.last_tick) - now
+
+    def learned(self) -> Checkpoint:
+        """The live state, under the names that it is saved with."""
+        checkpoint = self.controller.checkpoint()
+        for part, arrays in self.parts.items():
+            checkpoint.add(part, arrays)
+        return checkpoint
 
     def score(self) -> Score:
         """Score the policy in simulation, and add it to the curve. The loop must not be running."""
-        score, now = score_in_simulation(self.settings, self.controller), self.loop.tick_count
+        score, now = score_in_simulation(self.settings, self.learned()), self.loop.tick_count
         earlier = [(tick, rate) for tick, rate in self.curve if tick < now]
         self.curve[:] = [*earlier, (now, score.success_rate)]
         return score
@@ -54,9 +75,10 @@ class Lesson:
         # The simulated arm starts from home again if a new obstacle stands where it stopped.
         pose_rad = None if self.on_hardware else checkpoint.arrays.get("simulated arm/links_rad")
         same_arm = pose_rad is not None and self.loop.guard.clearance.gap_m(pose_rad) >= 0
-        for part, arrays in self.parts.items():
-            if same_arm or part not in ("guard", "simulated arm"):
-                checkpoint.restore(part, arrays)
+        left_out = [] if same_arm else ["guard", "simulated arm"]
+        left_out += [] if checkpoint.part("sensor") else ["sensor"]
+        for part in self.parts.keys() - left_out:
+            checkpoint.restore(part, self.parts[part])
         if not same_arm:
             self.task.start_afresh()
         self.last_tick = checkpoint.description["last_tick"]
@@ -68,8 +90,9 @@ class Lesson:
     def recorder(self, folder: RunFolder) -> Recorder:
         fixed = self.controller.checkpoint()
         fixed.description |= {"last_tick": self.last_tick, "curve": self.curve, "stops": self.stops}
-        if self.on_hardware:
-            fixed.add("goals", {"points_m": self.task.goals_m})
+        fixed.description["sensor_dimensions"] = self.settings.sensor.dimensions
+        if self.on_hardware and not (self.settings.sensor or isinstance(self.task, OwnTask)):
+            fixed.add("goals", {"points_m": self.task.goals})
         about = {
             "settings": self.settings.to_toml(),
             "hardware": self.on_hardware,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from gibbsarm.reaching import distance_text
 from gibbsarm.report.charts import round_marks
 from gibbsarm.simulation import VIEW, demonstrate
 from gibbsarm.storage.lesson import Lesson
@@ -60,13 +61,13 @@ def _draw_curve(canvas: Canvas, lesson: Lesson) -> None:
     for seconds in round_marks(0, last_s):
         canvas.text(on_page((seconds, 0)) + np.array([0, 17]), f"{seconds:g}")
     canvas.text((CURVE_CORNERS[:, 0].mean(), 462), "seconds of practice")
-    tolerance_mm = lesson.settings.task.tolerance_m * 1000
-    canvas.text((CURVE_CORNERS[0, 0], 52), f"Unseen goals reached within {tolerance_mm:g} mm", "lm")
+    tolerance = distance_text(lesson.settings.tolerance, lesson.settings.sensor.source)
+    canvas.text((CURVE_CORNERS[0, 0], 52), f"Unseen goals reached within {tolerance}", "lm")
     canvas.line(on_page(points), INK, 2, dot_radius=5)
 
 
 def _draw_arm(canvas: Canvas, lesson: Lesson) -> None:
-    shown = demonstrate(lesson.settings, lesson.controller, SHOWN_GOALS)
+    shown = demonstrate(lesson.settings, lesson.learned(), SHOWN_GOALS)
     goals_m, lines_m, path_m = shown.goals_m, shown.table_m, shown.arms_m[:, -1]
     arms_m = [visit[-1] for visit in np.array_split(shown.arms_m, SHOWN_GOALS)]
     seen = np.vstack([path_m, goals_m, *arms_m, *lines_m]) @ VIEW

@@ -29,7 +29,7 @@ class Recorder(threading.Thread):
     ) -> None:
         super().__init__(name="recorder", daemon=True)
         self.folder, self._checkpoint_seconds = folder, checkpoint_seconds
-        self._ring = loop.records = RecordRing(loop.guard.joint_count)
+        self._ring = loop.records = RecordRing(loop.guard.joint_count, loop.sensor is not None)
         self._snapshot = loop.snapshot = Snapshot(parts)
         self._checkpoint = Checkpoint(fixed.description, dict(fixed.arrays))
         for part, arrays in self._snapshot.parts.items():

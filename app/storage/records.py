@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.loop.records import Event
 from gibbsarm.storage.folder import RunFolder
 
 FORMAT_VERSION = 1
+POINTS = ("tip", "target", "sample")
 
 Records = NDArray[np.void]
 
@@ -92,6 +94,25 @@ def load_records(run: str | os.PathLike[str]) -> Records:
     return np.concatenate(stretches)
 
 
+def trend(
+    stretches: list[Records], values: Callable[[Records], NDArray[Any]], parts: int
+) -> list[tuple[int, float]]:
+    """The last tick and the mean value of each of so many equal parts. NaNs are left out."""
+    whole = np.concatenate([np.zeros(0), *map(values, stretches)])
+    pieces = np.array_split(whole, parts)
+    ends = zip(np.cumsum([len(piece) for piece in pieces]).tolist(), pieces, strict=True)
+    return [(end, float(np.nanmean(piece))) for end, piece in ends if not np.isnan(piece).all()]
+
+
+def task_rewards(rows: Records) -> NDArray[np.float64]:
+    """NaN at the ticks when a user's task gave none."""
+    return np.where(rows["events"] & int(Event.REWARDED), rows["reward"], np.nan)
+
+
+def arrivals(rows: Records) -> NDArray[np.bool_]:
+    return np.asarray(rows["events"] & int(Event.ARRIVED) != 0)
+
+
 def records_as_csv(folder: RunFolder) -> Iterator[bytes]:
     """One column for each number, in pieces, since a long run's text would not fit in memory."""
     stretches = record_stretches(folder)
@@ -99,7 +120,7 @@ def records_as_csv(folder: RunFolder) -> Iterator[bytes]:
         headings = []
         for name in dtype.names or ():
             shape = dtype[name].shape
-            parts = "xyz" if shape and name.endswith("_m") else range(1, sum(shape) + 1)
+            parts = "xyz" if name.removesuffix("_m") in POINTS else range(1, sum(shape) + 1)
             headings += [f"{name}_{part}" for part in parts] or [name]
         yield ",".join(headings).encode() + b"\n"
     for rows in stretches:

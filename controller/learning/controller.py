@@ -13,7 +13,7 @@ from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.errors import BadInputError
 from gibbsarm.controller.learning.frontend import Frontend, as_vector
 from gibbsarm.controller.learning.learner import Learner
-from gibbsarm.controller.learning.settings import PRESETS, Settings
+from gibbsarm.controller.learning.settings import PAPER, PRESETS, Settings, default_settings
 from gibbsarm.controller.learning.tiles import Tiles, draw_tiles, tiled_bins
 
 MAX_SEED = 2**63 - 1
@@ -39,14 +39,18 @@ class Controller(Frontend):
         preset: str = "default",
         **settings: Any,
     ) -> None:
-        chosen = PRESETS[checks.choice("preset", preset, PRESETS)].changed(settings)
-        self._assemble([state_low, state_high, action_low, action_high], seed, chosen, None)
+        usual = PAPER
+        if checks.choice("preset", preset, PRESETS) == "default":
+            states, actions = as_vector("state_low", state_low), as_vector("action_low", action_low)
+            usual = default_settings(max(len(states), 1), max(len(actions), 1))
+        ranges = [state_low, state_high, action_low, action_high]
+        self._assemble(ranges, seed, usual.changed(settings), None)
 
     def _assemble(
         self, ranges: list[ArrayLike], seed: int, settings: Settings, tiles: Tiles | None
     ) -> None:
-        self.state_low, self.state_high = _checked_range("state", *ranges[:2])
-        self.action_low, self.action_high = _checked_range("action", *ranges[2:])
+        self.state_low, self.state_high = checked_range("state", *ranges[:2])
+        self.action_low, self.action_high = checked_range("action", *ranges[2:])
         self.seed = checks.whole_number("seed", seed, 0, MAX_SEED)
         self.settings = settings
         states, actions = len(self.state_low), len(self.action_low)
@@ -128,7 +132,7 @@ class Controller(Frontend):
         return controller
 
 
-def _checked_range(
+def checked_range(
     kind: str, low_values: ArrayLike, high_values: ArrayLike
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     low = as_vector(f"{kind}_low", low_values).copy()

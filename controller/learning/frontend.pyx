@@ -115,7 +115,7 @@ cdef class Frontend:
         self.read_state("state", state, &self.state_bins[0])
         self.read_action(action)
         self.learner.q.focus(&self.state_bins[0], True)
-        return self.learner.q.value(&self.action[0])
+        return self.learner.baseline() + self.learner.q.value(&self.action[0])
 
     cpdef check_health(self):
         """Raise `DivergedError` if the weights have diverged."""

@@ -27,6 +27,8 @@ cdef class Learner:
     cdef readonly int state_dimensions, action_dimensions
     cdef int state_bins, sweeps, target_sweeps, replay_size, replay_updates
     cdef double temperature, fixed_width, discount, step_size, averaging, horizon
+    cdef int baseline_lessons
+    cdef double[::1] early_rewards  # the worst and the best
     cdef double[::1] state_low, state_high
     cdef Progress* progress
     cdef uint8_t[::1] last_state_bins, chosen_bins, trial_bins
@@ -43,6 +45,8 @@ cdef class Learner:
     cdef double climb(self, uint8_t* action_bins, const float* lean) noexcept nogil
     cdef void choose(self, const uint8_t* state_bins, bint greedy, const float* lean) noexcept nogil
     cdef void keep_choice(self, const uint8_t* state_bins) noexcept nogil
+    cdef double baseline(self) noexcept nogil
+    cdef void note_reward(self, const Transition* seen) noexcept nogil
     cdef double best_value(self, const uint8_t* state_bins) noexcept nogil
     cdef void move_toward(self, const Transition* seen, double next_value) noexcept nogil
     cdef void update(self, const Transition* seen) noexcept nogil

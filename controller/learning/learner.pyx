@@ -23,6 +23,8 @@ PROGRESS = np.dtype([
 
 # Q has diverged at this many times what the largest reward could ever add up to.
 cdef double DIVERGED_FACTOR = 20.0
+# So many equal rewards in a row are taken for a fixed cost of each step.
+cdef int STEADY_LESSONS = 10
 # Noise that drowns any Q, for a uniform draw.
 cdef float OVERWHELMING_NOISE = 1e30
 
@@ -40,7 +42,7 @@ cdef class Learner:
         self.replay_size, self.replay_updates = size, settings.replay_updates
         self.temperature, self.fixed_width = settings.temperature, settings.width
         self.discount, self.step_size = settings.discount, settings.step_size
-        self.averaging = settings.averaging
+        self.averaging, self.baseline_lessons = settings.averaging, settings.baseline_lessons
         self.horizon = 1.0 / max(1.0 - self.discount, 1e-5)
 
         state = self.state = {"progress": np.zeros(1, PROGRESS), **self.q.state}
@@ -54,6 +56,9 @@ cdef class Learner:
         self.replay_actions = state["replay_actions"] = np.zeros((size, actions), np.float32)
         self.replay_rewards = state["replay_rewards"] = np.zeros(size, np.float32)
         self.replay_terminated = state["replay_terminated"] = np.zeros(size, np.uint8)
+        self.early_rewards = early_rewards = np.zeros(2)
+        if self.baseline_lessons:
+            state["early_rewards"] = early_rewards
 
         self.chosen_bins, self.trial_bins = np.zeros((2, actions), np.uint8)
         self.no_lean, self.trial_action = np.zeros((2, actions), np.float32)
@@ -122,6 +127,27 @@ cdef class Learner:
         memcpy(&self.last_state_bins[0], state_bins, self.state_dimensions)
         self.progress.has_acted = True
 
+    cdef double baseline(self) noexcept nogil:
+        """The tiles hold Q less this: a hopeful guess, so that untried actions look good.
+
+        It follows any constant added to the rewards. Where each step is a cost, ending the
+        episode may be better than any reward seen, so the guess leans toward 0.
+        """
+        cdef double worst = self.early_rewards[0], best = self.early_rewards[1]
+        if best < 0.0 and worst == best and self.progress.lessons >= STEADY_LESSONS:
+            best = 0.0
+        elif best < 0.0:
+            best = min(best + (best - worst), 0.0)
+        return self.horizon * best
+
+    cdef void note_reward(self, const Transition* seen) noexcept nogil:
+        # A reward that ends the episode cannot be had again and again.
+        if self.progress.lessons < self.baseline_lessons and not seen.terminated:
+            if self.progress.lessons == 0:
+                self.early_rewards[0] = self.early_rewards[1] = seen.reward
+            self.early_rewards[0] = min(self.early_rewards[0], seen.reward)
+            self.early_rewards[1] = max(self.early_rewards[1], seen.reward)
+
     cdef double best_value(self, const uint8_t* state_bins) noexcept nogil:
         self.q.focus(state_bins, True)
         if self.target_sweeps == 0:
@@ -133,12 +159,12 @@ cdef class Learner:
         cdef Progress* progress = self.progress
         progress.largest_reward = max(progress.largest_reward, abs(seen.reward))
         self.q.focus(seen.state_bins, False)
-        cdef double value = self.q.value(seen.action)
+        cdef double value = self.baseline() + self.q.value(seen.action)
         # No true value lies beyond this. Unchecked, the maximum feeds on its own errors.
         cdef double most = self.horizon * progress.largest_reward
         cdef double target = seen.reward
         if not seen.terminated:
-            target += self.discount * clamp(next_value, -most, most)
+            target += self.discount * clamp(self.baseline() + next_value, -most, most)
         if not abs(value) <= DIVERGED_FACTOR * most:
             progress.diverged = True
         if not progress.diverged:
@@ -179,6 +205,7 @@ cdef class Learner:
             )
 
     cdef void learn(self, const Transition* seen) noexcept nogil:
+        self.note_reward(seen)
         self.update(seen)
         self.rehearse(seen)
 
@@ -189,6 +216,7 @@ cdef class Learner:
         cdef Transition seen = Transition(
             &self.last_state_bins[0], &self.last_action[0], reward, next_state_bins, terminated
         )
+        self.note_reward(&seen)
         self.q.focus(next_state_bins, True)
         self.move_toward(&seen, self.sample(&self.chosen_bins[0], &self.no_lean[0]))
         self.rehearse(&seen)

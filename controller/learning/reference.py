@@ -8,7 +8,7 @@ It follows H. Kimura, "Reinforcement Learning in High-dimensional State-Action S
   each moves by step_size times the error.
 - The next state's value is capped at what the largest reward so far could add up to. Without the
   cap his method diverges on positive random rewards within a thousand steps.
-- The "tables" layout, greedy targets and averaged weights are additions.
+- The "tables" layout, greedy targets, averaged weights and the baseline are additions.
 
 It leaves out replay, which only repeats `update` on stored transitions.
 """
@@ -55,9 +55,18 @@ class ReferenceLearner:
         self.averaged = self.weights.copy()
         self.lessons = 0
         self.largest_reward = 0.0
+        self.early_rewards = [0.0]
+        self.horizon = 1 / max(1 - self.settings.discount, 1e-5)
+
+    @property
+    def baseline(self) -> float:
+        best, spread = max(self.early_rewards), float(np.ptp(self.early_rewards))
+        is_fixed_cost = not spread and self.lessons >= 10
+        return self.horizon * (best if best >= 0 else 0 if is_fixed_cost else min(best + spread, 0))
 
     def q(self, state: ArrayLike, action: ArrayLike) -> float:
-        return float(self._values(self._hit_by(state), self._scaled(action), self.averaged)[0])
+        tiles, scaled = self._hit_by(state), self._scaled(action)
+        return self.baseline + float(self._values(tiles, scaled, self.averaged)[0])
 
     def act(self, state: ArrayLike) -> Floats:
         bins, _ = self._sample(self._hit_by(state))
@@ -66,7 +75,7 @@ class ReferenceLearner:
 
     def step(self, reward: float, next_state: ArrayLike, terminated: bool = False) -> Floats:
         bins, largest = self._sample(self._hit_by(next_state))
-        self.update(*self.last, reward, 0 if terminated else largest)
+        self.update(*self.last, reward, None if terminated else largest)
         self.last = next_state, self._unscaled(bins)
         return self.last[1]
 
@@ -84,15 +93,24 @@ class ReferenceLearner:
             largest = self._sweep(tiles, middle, self.settings.target_sweeps, None)
         else:
             largest = self._sample(tiles)[1]
-        self.update(state, action, reward, 0 if terminated else largest)
+        self.update(state, action, reward, None if terminated else largest)
 
-    def update(self, state: ArrayLike, action: ArrayLike, reward: float, next_value: float) -> None:
-        """Move Q(state, action) toward reward + discount * next_value, by step_size."""
+    def update(
+        self, state: ArrayLike, action: ArrayLike, reward: float, best_next: float | None
+    ) -> None:
+        """Move Q(state, action) toward reward + discount * the next state's value, by step_size.
+
+        `best_next` is that value as the tiles hold it, less the baseline; None if nothing follows.
+        """
         self.largest_reward = max(self.largest_reward, abs(reward))
-        most = self.largest_reward / max(1 - self.settings.discount, 1e-5)
-        target = reward + self.settings.discount * np.clip(next_value, -most, most)
+        most, target = self.horizon * self.largest_reward, reward
+        if best_next is not None:
+            if self.lessons < self.settings.baseline_lessons:
+                self.early_rewards = [*self.early_rewards, reward] if self.lessons else [reward]
+            target += self.settings.discount * np.clip(self.baseline + best_next, -most, most)
         tiles, scaled = self._hit_by(state), self._scaled(action)
-        change = self.settings.step_size * (target - self._values(tiles, scaled, self.weights)[0])
+        value = self.baseline + self._values(tiles, scaled, self.weights)[0]
+        change = self.settings.step_size * (target - value)
         if self.plain:
             self.weights[tiles[self._covering(tiles, scaled)[0]]] += change
         elif len(tiles):

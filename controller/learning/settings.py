@@ -15,7 +15,10 @@ MAX_MEMORY_BYTES = 512 * 2**20
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/controller.md explains each setting."""
+    """docs/controller.md explains each setting.
+
+    A saved file that lacks a setting gets the value here, so these must never change.
+    """
 
     layout: str = "tables"
     tiles: int = bounded(2048, 1, 2**18)
@@ -33,6 +36,7 @@ class Settings:
     discount: float = bounded(0.95, 0, 1)
     step_size: float = bounded(0.2, 0, 2)
     averaging: float = bounded(0.05, 1e-4, 1)
+    baseline_lessons: int = bounded(0, 0, 10**9)
     replay_size: int = bounded(32_768, 0, 2**24)
     replay_updates: int = bounded(32, 0, 10_000)
 
@@ -75,22 +79,37 @@ class Settings:
             )
 
 
-PRESETS = {
-    "default": Settings(),
-    "paper": Settings(
-        layout="plain",
-        tiles=200,
+PRESETS = ("default", "paper")
+PAPER = Settings(
+    layout="plain",
+    tiles=200,
+    min_tile_order=2,
+    max_tile_order=4,
+    state_bins=10,
+    action_bins=10,
+    sweeps=40,
+    target_sweeps=0,
+    temperature=0.4,
+    discount=0.9,
+    step_size=0.2,
+    averaging=1.0,
+    replay_size=0,
+    replay_updates=0,
+)
+
+
+def default_settings(state_dimensions: int, action_dimensions: int) -> Settings:
+    """More states need more and finer tiles. More actions need wider tables, so fewer of each."""
+    action_bins = 15 if action_dimensions <= 2 else 9 if action_dimensions <= 4 else 7
+    table_size = action_dimensions * (action_bins + (action_dimensions - 1) / 2)
+    return Settings(
+        tiles=max(min(1024 * 2**state_dimensions, 8192, int(2**20 / table_size)), 1024),
+        hit_probability=0.1 if state_dimensions == 1 else 0.04,
         min_tile_order=2,
-        max_tile_order=4,
-        state_bins=10,
-        action_bins=10,
-        sweeps=40,
-        target_sweeps=0,
-        temperature=0.4,
-        discount=0.9,
-        step_size=0.2,
-        averaging=1.0,
-        replay_size=0,
-        replay_updates=0,
-    ),
-}
+        max_tile_order=6,
+        action_bins=action_bins,
+        smoothing=0.97,
+        temperature=0.15,
+        discount=0.97,
+        baseline_lessons=1000,
+    )

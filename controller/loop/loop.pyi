@@ -4,6 +4,7 @@ from gibbsarm.controller.loop.clock import Clock
 from gibbsarm.controller.loop.emergency import EmergencyStop
 from gibbsarm.controller.loop.monitor import Monitor
 from gibbsarm.controller.loop.records import RecordRing
+from gibbsarm.controller.loop.sensor import Sensor
 from gibbsarm.controller.loop.snapshot import Snapshot
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.guard import Guard
@@ -15,6 +16,7 @@ class Loop:
     guard: Guard
     clock: Clock
     monitor: Monitor
+    sensor: Sensor | None
     emergency_stop: EmergencyStop | None
     records: RecordRing | None
     snapshot: Snapshot | None

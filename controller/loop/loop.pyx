@@ -11,6 +11,7 @@ from gibbsarm.controller.loop.clock cimport Clock, monotonic_ns
 from gibbsarm.controller.loop.emergency cimport EmergencyStop
 from gibbsarm.controller.loop.monitor cimport Monitor
 from gibbsarm.controller.loop.records cimport Event, Record, RecordRing
+from gibbsarm.controller.loop.sensor cimport Sensor
 from gibbsarm.controller.loop.snapshot cimport Snapshot
 from gibbsarm.controller.loop.task cimport Outcome, Task
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
@@ -33,6 +34,7 @@ cdef class Loop:
     cdef readonly Guard guard
     cdef readonly Clock clock
     cdef readonly Monitor monitor
+    cdef public Sensor sensor
     cdef public EmergencyStop emergency_stop
     cdef public RecordRing records
     cdef public Snapshot snapshot
@@ -69,6 +71,8 @@ cdef class Loop:
         """Run for this many ticks, or until the task is done or something stops it."""
         cdef Outcome outcome = Outcome.RUNNING
         with nogil:
+            if self.sensor is not None:
+                self.sensor.start()
             self.clock.start()
             self.monitor.start(self.clock.due_ns)
             self.unbroken, self.after_back_off = not self.clock.real_time, Outcome.RUNNING
@@ -122,11 +126,14 @@ cdef class Loop:
                 # Bounded, since this one reading could be a bad frame with a lucky checksum.
                 self.guard.let_up(record.joints_rad, self.guard.max_lead_rad)
                 self.write(&record)
-        elif outcome != Outcome.RUNNING or reply != Reply.GOOD:
-            record.events |= Event.TASK_PAUSED
-            self.pause()
         else:
-            outcome = self.move(task, &record)
+            if outcome == Outcome.RUNNING and reply == Reply.GOOD:
+                outcome = self.sense(task, &record)
+            if outcome == Outcome.RUNNING and reply == Reply.GOOD:
+                outcome = self.move(task, &record)
+            else:
+                record.events |= Event.TASK_PAUSED
+                self.pause()
 
         record.compute_ns = monotonic_ns() - began_ns - record.bus_ns
         if not task.is_transit:
@@ -134,6 +141,11 @@ cdef class Loop:
         if self.snapshot is not None and outcome != Outcome.DIVERGED:
             self.snapshot.serve()
         return outcome
+
+    cdef Outcome sense(self, Task task, Record* record) noexcept nogil:
+        if self.sensor is None or task.is_transit:
+            return Outcome.RUNNING
+        return self.sensor.observe(record)
 
     cdef Outcome move(self, Task task, Record* record) noexcept nogil:
         cdef double wanted_rad[MAX_JOINTS]

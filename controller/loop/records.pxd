@@ -9,6 +9,11 @@ cpdef enum Event:
     STALL = 128
     TASK_PAUSED = 256
     AFTER_BREAK = 512  # nothing is learned from the move that led to this tick
+    NO_SAMPLE = 1024
+    OUT_OF_VIEW = 2048  # the sensor works, but for some time has seen nothing
+    TASK_LATE = 4096
+    REWARDED = 8192  # by a user's task
+    ARRIVED = 16384  # at a target of practice
 
 
 cdef struct Record:
@@ -16,12 +21,15 @@ cdef struct Record:
     int64_t due_ns, late_ns, bus_ns, compute_ns
     int64_t skipped_periods
     int64_t events
-    double reward, error_m
-    double tip_m[3]
-    double target_m[3]
+    double reward, error
+    double tip[3]
+    double target[3]
     double joints_rad[MAX_JOINTS]
     double goals_rad[MAX_JOINTS]
     double action[MAX_JOINTS]
+    int64_t sample_age_ns
+    double sample[3]
+    double sample_joints_rad[MAX_JOINTS]
 
 
 cdef class RecordRing:

@@ -8,11 +8,14 @@ class Event(IntFlag):
     STALL = 128
     TASK_PAUSED = 256
     AFTER_BREAK = 512
-
-def record_dtype(joint_count: int) -> np.dtype[np.void]: ...
+    NO_SAMPLE = 1024
+    OUT_OF_VIEW = 2048
+    TASK_LATE = 4096
+    REWARDED = 8192
+    ARRIVED = 16384
 
 class RecordRing:
     dtype: np.dtype[np.void]
     dropped: int
-    def __init__(self, joint_count: int) -> None: ...
+    def __init__(self, joint_count: int, has_sensor: bool = False) -> None: ...
     def drain(self) -> NDArray[np.void]: ...

@@ -8,24 +8,30 @@ import numpy as np
 cdef uint32_t CAPACITY = 4096
 
 COUNTS = ("tick", "due_ns", "late_ns", "bus_ns", "compute_ns", "skipped_periods", "events")
-PER_JOINT = ("joints_rad", "goals_rad", "action")
+PER_JOINT = ("joints_rad", "goals_rad", "action", "sample_joints_rad")
 
 
-def record_dtype(joint_count):
-    return np.dtype([
+def record_dtype(joint_count, has_sensor):
+    """A sensor adds columns, and its units need not be metres."""
+    unit = "" if has_sensor else "_m"
+    columns = [
         *((name, "<i8") for name in COUNTS),
         ("reward", "<f8"),
-        ("error_m", "<f8"),
-        ("tip_m", "<f8", (3,)),
-        ("target_m", "<f8", (3,)),
-        *((name, "<f8", (joint_count,)) for name in PER_JOINT),
-    ])
+        (f"error{unit}", "<f8"),
+        (f"tip{unit}", "<f8", (3,)),
+        (f"target{unit}", "<f8", (3,)),
+        *((name, "<f8", (joint_count,)) for name in PER_JOINT[:3]),
+    ]
+    if has_sensor:
+        columns += [("sample_age_ns", "<i8"), ("sample", "<f8", (3,))]
+        columns += [("sample_joints_rad", "<f8", (joint_count,))]
+    return np.dtype(columns)
 
 
 cdef class RecordRing:
-    def __init__(self, joint_count):
-        self.dtype = record_dtype(joint_count)
-        self.slots = self.rows = np.empty(CAPACITY, record_dtype(MAX_JOINTS))
+    def __init__(self, joint_count, has_sensor=False):
+        self.dtype = record_dtype(joint_count, has_sensor)
+        self.slots = self.rows = np.empty(CAPACITY, record_dtype(MAX_JOINTS, True))
         self.rows.fill(0)  # takes the page faults now, not in a tick
 
     cdef bint is_full(self) noexcept nogil:
@@ -46,5 +52,5 @@ cdef class RecordRing:
         records = np.empty(count, self.dtype)
         for name in self.dtype.names:
             joints = slice(self.dtype[name].shape[0]) if name in PER_JOINT else ...
-            records[name] = rows[name][:, joints]
+            records[name] = rows[name.removesuffix("_m")][:, joints]
         return records

@@ -12,6 +12,7 @@ def first_difference(Task task not None, records):
     cdef Record record
     cdef double wanted_rad[MAX_JOINTS]
     cdef const double[:, :] joints_rad = records["joints_rad"], actions = records["action"]
+    cdef bint has_sensor = "sample" in records.dtype.names
     cdef int joint, events, joint_count = joints_rad.shape[1]
     cdef double recorded
     cdef Py_ssize_t row
@@ -25,6 +26,10 @@ def first_difference(Task task not None, records):
         memset(&record, 0, sizeof(record))
         for joint in range(joint_count):
             record.joints_rad[joint] = joints_rad[row, joint]
+        if has_sensor:
+            record.events, record.sample = events & ~Event.ARRIVED, records["sample"][row]
+            for joint in range(joint_count):
+                record.sample_joints_rad[joint] = records["sample_joints_rad"][row, joint]
         task.choose(&record, record.goals_rad, not events & Event.AFTER_BREAK, wanted_rad)
         task.learn(&record)
         for joint in range(joint_count):

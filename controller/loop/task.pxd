@@ -17,6 +17,9 @@ cpdef enum Outcome:
     WARM
     OVERHEATED
     TORQUE_LOST
+    SENSOR_LOST
+    TASK_FAILED
+    TASK_HUNG
 
 
 # Turns readings into states and rewards, and actions into joint goals. The loop calls `choose`,

@@ -16,6 +16,9 @@ class Outcome(IntEnum):
     WARM = 12
     OVERHEATED = 13
     TORQUE_LOST = 14
+    SENSOR_LOST = 15
+    TASK_FAILED = 16
+    TASK_HUNG = 17
 
 class Task:
     def start_afresh(self) -> None: ...

@@ -25,7 +25,7 @@ cdef class Guard:
     cdef readonly int joint_count
     cdef readonly double max_step_rad, slow_step_rad
     cdef bint retracing
-    cdef double max_step_change_rad, max_lead_rad
+    cdef readonly double max_step_change_rad, max_lead_rad
     cdef double lower_rad[MAX_JOINTS]
     cdef double upper_rad[MAX_JOINTS]
     cdef double[::1] goal_rad, step_rad

@@ -19,6 +19,8 @@ class Guard:
     joint_count: int
     model: ArmModel
     max_step_rad: float
+    max_step_change_rad: float
+    max_lead_rad: float
     slow_step_rad: float
     state: Arrays
     def __init__(self, model: ArmModel, limits: MotionLimits, rate_hz: float) -> None: ...

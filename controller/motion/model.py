@@ -72,6 +72,11 @@ class ArmModel:
         return [joint.upper_rad for joint in self.joints]
 
     @property
+    def has_geometry(self) -> bool:
+        """Without it, only the joints' limits keep the arm from hitting anything."""
+        return self.length_m > 0
+
+    @property
     def length_m(self) -> float:
         """The links' total length: no point farther from the base can be reached."""
         return math.fsum(

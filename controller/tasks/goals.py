@@ -1,7 +1,7 @@
 """Where the arm starts, which points it practises on, and which it refuses."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,19 @@ def home_pose(model: ArmModel, limits: MotionLimits) -> NDArray[np.float64]:
 def draw_goals(
     model: ArmModel, limits: MotionLimits, settings: ReachSettings, count: int, random: Random
 ) -> NDArray[np.float64]:
-    """The tips of random poses that are clear of everything, in front of the base."""
+    tip_m = Chain(model).tip_m
+    return np.array([*map(tip_m, draw_poses(model, limits, settings, count, random, tip_m))])
+
+
+def draw_poses(
+    model: ArmModel,
+    limits: MotionLimits,
+    settings: ReachSettings,
+    count: int,
+    random: Random,
+    tip_m: Callable[[NDArray[np.float64]], NDArray[np.float64] | None],
+) -> NDArray[np.float64]:
+    """Random poses that are clear of everything, and have a tip in front of the base."""
     clearance = Clearance(Chain(model), limits)
     goals: list[NDArray[np.float64]] = []
     poses = _random_poses(model, settings.goal_joint_share, random)
@@ -54,10 +66,11 @@ def draw_goals(
                 f"{settings.goal_min_x_m:g} m and z > {settings.goal_min_z_m:g} m: "
                 "change goal_min_x_m or goal_min_z_m under [task]"
             )
-        tip = clearance.chain.tip_m(pose)
-        in_front = tip[0] > settings.goal_min_x_m and tip[2] > settings.goal_min_z_m
-        if in_front and clearance.gap_m(pose) > 0:
-            goals.append(tip)
+        tip = tip_m(pose)
+        if tip is None or tip[0] <= settings.goal_min_x_m or tip[2] <= settings.goal_min_z_m:
+            continue
+        if clearance.gap_m(pose) > 0:
+            goals.append(pose)
     return np.array(goals)
 
 

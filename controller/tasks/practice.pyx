@@ -5,31 +5,20 @@ and the guard add no noise. In hindsight a move also shows what it would have do
 target, so old moves are replayed under targets made up afresh.
 """
 
-cimport cython
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from gibbsarm.controller.learning.learner cimport Transition
-from gibbsarm.controller.loop.records cimport Record
+from gibbsarm.controller.loop.records cimport Event, Record
 from gibbsarm.controller.loop.task cimport Outcome
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 from gibbsarm.controller.motion.geometry cimport Vec, length, minus, plus, scaled
 from gibbsarm.controller.numerics cimport random_below, random_between
-from gibbsarm.controller.tasks.reaching cimport DIRECTIONS, Reaching, as_vec
+from gibbsarm.controller.tasks.reaching cimport AXES, as_vec
 
 import numpy as np
 
 from gibbsarm.controller.numerics import stream_seed
-
-
-cdef struct Progress:
-    uint64_t random
-    int64_t target
-    int64_t decisions_on_target
-    int64_t ticks_since_decision
-    int64_t move_is_whole
-    int64_t moves_seen
-
 
 PROGRESS = np.dtype([
     ("random", "u8"),
@@ -42,31 +31,20 @@ PROGRESS = np.dtype([
 
 # Moves smaller than this share of a full step are mostly encoder rounding.
 cdef double LEAST_MOVE = 0.1
-# Progress is measured in this share of near_m, which makes a good step worth about 1.
+# Progress is measured in this share of near, which makes a good step worth about 1.
 cdef double REWARD_UNIT = 0.375
 # Time for one goal, under the default limits.
 PATIENCE_SECONDS = 4.0
 
 
-@cython.final
 cdef class Practice(Reaching):
-    """A move is two rows, before and after: the joint angles, then the tip."""
-
-    cdef Progress* progress
-    cdef double[:, ::1] latest_move
-    cdef double[:, :, ::1] moves
-    cdef int hindsight_updates, patience_decisions
-    cdef bint has_lesson
-    cdef Vec lesson_target_m
-    cdef readonly dict state
-
-    def __init__(self, controller, model, guard, settings, rate_hz, targets_m):
-        super().__init__(controller, model, guard, settings, rate_hz, targets_m)
+    def __init__(self, controller, guard, settings, rate_hz, *arguments):
+        super().__init__(controller, guard, settings, rate_hz, *arguments)
         self.hindsight_updates = settings.hindsight_updates
         self.patience_decisions = round(
             PATIENCE_SECONDS * self.slowness * rate_hz / self.ticks_per_decision
         )
-        move_shape = (2, self.joint_count + DIRECTIONS)
+        move_shape = (2, self.joint_count + AXES)
         state = self.state = {"progress": np.zeros(1, PROGRESS)}
         self.latest_move = state["latest_move"] = np.zeros(move_shape)
         self.moves = state["moves"] = np.zeros((settings.hindsight_moves, *move_shape))
@@ -79,48 +57,59 @@ cdef class Practice(Reaching):
     ) noexcept nogil:
         cdef Progress* progress = self.progress
         progress.move_is_whole &= unbroken
-        self.measure(record, progress.target % self.targets_m.shape[0])
         self.has_lesson = False
+        if not self.find_tip(record, goals_rad, wanted_rad):
+            progress.move_is_whole, progress.ticks_since_decision = False, 0
+            if record.events & Event.OUT_OF_VIEW:
+                progress.decisions_on_target = self.patience_decisions
+            return
+        self.measure(record, progress.target % self.targets.shape[0])
         if progress.ticks_since_decision == 0:
             self.finish_move(record)
             progress.decisions_on_target += 1
-            if (
-                record.error_m < self.tolerance_m
-                or progress.decisions_on_target > self.patience_decisions
+            if record.error < self.tolerance:
+                record.events |= Event.ARRIVED
+            if record.events & Event.ARRIVED or (
+                progress.decisions_on_target > self.patience_decisions
             ):
-                progress.target += 1
+                self.next_target()
                 progress.decisions_on_target = 0
-                self.measure(record, progress.target % self.targets_m.shape[0])
+                self.measure(record, progress.target % self.targets.shape[0])
             self.decide(record, False)
         progress.ticks_since_decision += 1
         progress.ticks_since_decision %= self.ticks_per_decision
         self.follow_decision(record, goals_rad, wanted_rad)
 
+    cdef void next_target(self) noexcept nogil:
+        self.progress.target += 1
+
     cdef void finish_move(self, const Record* record) noexcept nogil:
         cdef double* after = &self.latest_move[1, 0]
         memcpy(&self.latest_move[0, 0], after, self.latest_move.strides[0])
-        memcpy(after, record.joints_rad, self.joint_count * sizeof(double))
-        memcpy(after + self.joint_count, record.tip_m, sizeof(record.tip_m))
+        memcpy(after, record.sample_joints_rad, self.joint_count * sizeof(double))
+        memcpy(after + self.joint_count, record.tip, sizeof(record.tip))
         self.has_lesson = self.progress.move_is_whole
-        self.lesson_target_m = as_vec(record.target_m)
+        self.lesson_target = as_vec(record.target)
         self.progress.move_is_whole = True
 
     cdef Outcome learn(self, Record* record) noexcept nogil:
         if not self.has_lesson:
             return Outcome.RUNNING
-        cdef Progress* progress = self.progress
         cdef const double* move = &self.latest_move[0, 0]
-        cdef int64_t capacity = self.moves.shape[0]
-        if self.move_size(move) >= LEAST_MOVE:
-            memcpy(&self.moves[progress.moves_seen % capacity, 0, 0], move, self.moves.strides[0])
-            progress.moves_seen += 1
         cdef const double* old
-        cdef int stored = min(progress.moves_seen, capacity)
+        if self.move_size(move) >= LEAST_MOVE:
+            self.remember(move)
+        cdef int stored = min(self.progress.moves_seen, self.moves.shape[0])
         for _ in range(self.hindsight_updates if stored else 0):
-            old = &self.moves[random_below(&progress.random, stored), 0, 0]
+            old = &self.moves[random_below(&self.progress.random, stored), 0, 0]
             self.teach(old, self.made_up_target(old), False)
-        record.reward = self.teach(move, self.lesson_target_m, True)
+        record.reward = self.teach(move, self.lesson_target, True)
         return Outcome.DIVERGED if self.learner.progress.diverged else Outcome.RUNNING
+
+    cdef void remember(self, const double* move) noexcept nogil:
+        cdef int row = self.progress.moves_seen % self.moves.shape[0]
+        memcpy(&self.moves[row, 0, 0], move, self.moves.strides[0])
+        self.progress.moves_seen += 1
 
     cdef Outcome after_stall(self) noexcept nogil:
         """Give up on the target, rather than press on whatever is in the way again."""
@@ -130,61 +119,66 @@ cdef class Practice(Reaching):
         return Outcome.RUNNING
 
     def start_afresh(self):
+        super().start_afresh()
         self.progress.ticks_since_decision = 0
         self.progress.move_is_whole = False
 
     cdef double move_size(self, const double* move) noexcept nogil:
         """The largest joint step, as a share of a full one."""
-        cdef const double* after = move + self.joint_count + DIRECTIONS
+        cdef const double* after = move + self.joint_count + AXES
         cdef double largest_rad = 0.0
         cdef int joint
         for joint in range(self.joint_count):
             largest_rad = max(largest_rad, abs(after[joint] - move[joint]))
         return largest_rad / self.decision_step_rad
 
-    cdef Vec made_up_target(self, const double* move) noexcept nogil:
-        """Any direction, at the distance from which the policy takes steps of this size."""
+    cdef Vec random_direction(self) noexcept nogil:
+        """A point of the unit ball, nearly always: the tries are bounded."""
         cdef uint64_t* random = &self.progress.random
         cdef Vec direction
-        # Points of the cube that fall in the ball have uniform directions.
         for _ in range(8):
             direction.x = random_between(random, -1, 1)
-            direction.y = random_between(random, -1, 1)
-            direction.z = random_between(random, -1, 1)
+            direction.y = random_between(random, -1, 1) if self.dimensions > 1 else 0.0
+            direction.z = random_between(random, -1, 1) if self.dimensions > 2 else 0.0
             if length(direction) <= 1.0:
                 break
-        cdef double distance_m = self.near_m * (min(self.move_size(move), 1) - self.step_scale(0))
+        return direction
+
+    cdef Vec made_up_target(self, const double* move) noexcept nogil:
+        """Any direction, at the distance from which the policy takes steps of this size."""
+        cdef Vec direction = self.random_direction()
+        cdef double distance = self.near * (min(self.move_size(move), 1) - self.step_scale(0))
         return plus(
             as_vec(move + self.joint_count),
-            scaled(direction, distance_m / (length(direction) + 1e-12)),
+            scaled(direction, distance / (length(direction) + 1e-12)),
         )
 
-    cdef inline double reward(self, double before_m, double after_m, double scale) noexcept nogil:
-        return (before_m - after_m) / (scale * REWARD_UNIT * self.near_m)
+    cdef double reward(self, double before, double after, double scale) noexcept nogil:
+        return (before - after) / (scale * REWARD_UNIT * self.near)
 
-    def reward_for(self, double before_m, double after_m):
+    def reward_for(self, double before, double after):
         """Of a step that took the tip from one distance to the other."""
-        return self.reward(before_m, after_m, self.step_scale(before_m))
+        return self.reward(before, after, self.step_scale(before))
 
-    def step_rad(self, double distance_m):
+    def step_rad(self, double distance):
         """How far an action of 1 turns a joint in one tick, at this distance from the target."""
-        return self.tick_step_rad * self.step_scale(distance_m)
+        return self.tick_step_rad * self.step_scale(distance)
 
-    cdef double teach(self, const double* move, Vec target_m, bint is_real) noexcept nogil:
+    cdef double teach(self, const double* move, Vec target, bint is_real) noexcept nogil:
         """Learn from a move as a step toward this target, and return its reward."""
-        cdef uint8_t bins[2][MAX_JOINTS + DIRECTIONS]
+        cdef uint8_t bins[2][MAX_JOINTS + AXES]
         cdef float action[MAX_JOINTS]
-        cdef const double* after = move + self.joint_count + DIRECTIONS
-        cdef Vec before_m = minus(target_m, as_vec(move + self.joint_count))
-        cdef Vec after_m = minus(target_m, as_vec(after + self.joint_count))
-        cdef double scale = max(self.step_scale(length(before_m)), self.move_size(move))
+        cdef const double* after = move + self.joint_count + AXES
+        cdef Vec offset = minus(target, as_vec(move + self.joint_count))
+        cdef Vec next_offset = minus(target, as_vec(after + self.joint_count))
+        cdef double scale = max(self.step_scale(length(offset)), self.move_size(move))
         cdef int joint
         for joint in range(self.joint_count):
             action[joint] = (after[joint] - move[joint]) / (scale * self.decision_step_rad)
-        self.locate(move, before_m, bins[0])
-        self.locate(after, after_m, bins[1])
+        self.locate(move, offset, bins[0])
+        self.locate(after, next_offset, bins[1])
         cdef Transition lesson = Transition(&bins[0][0], &action[0], 0, &bins[1][0], False)
-        lesson.reward = self.reward(length(before_m), length(after_m), scale)
+        lesson.reward = self.reward(length(offset), length(next_offset), scale)
         if is_real:
             self.learner.learn(&lesson)
         else:

@@ -7,27 +7,35 @@ from gibbsarm.controller.motion.chain cimport Chain
 from gibbsarm.controller.motion.geometry cimport Vec
 
 cdef enum:
-    DIRECTIONS = 3
+    AXES = 3
+
+# Steps start to shrink about this many full steps from the target.
+cdef double NEAR_STEPS
 
 
 cdef inline Vec as_vec(const double* values) noexcept nogil:
     return Vec(values[0], values[1], values[2])
 
 
+# Tips, targets and distances are in metres, or in a sensor's units. Unused axes stay 0.
 cdef class Reaching(Task):
     cdef Learner learner
-    cdef Chain chain
-    cdef int joint_count
+    cdef Chain chain  # None if a sensor finds the tip
+    cdef int joint_count, dimensions
     cdef int ticks_per_decision
-    cdef double tick_step_rad, decision_step_rad
-    cdef double slowness  # how many times longer a move takes than under the default limits
-    cdef double near_m, centring, tolerance_m
-    cdef const double[:, ::1] targets_m
+    cdef double tick_step_rad, decision_step_rad, slowness
+    cdef double near, centring, tolerance
+    cdef double[:, ::1] targets
+    cdef double[::1] in_view_rad  # the first pose in which a sensor saw the tip; NaN until then
 
-    cdef double step_scale(self, double distance_m) noexcept nogil
-    cdef bint locate(self, const double* joints_rad, Vec offset_m, uint8_t* bins) noexcept nogil
+    cdef double step_scale(self, double distance) noexcept nogil
+    cdef bint locate(self, const double* joints_rad, Vec offset, uint8_t* bins) noexcept nogil
+    cdef bint find_tip(
+        self, Record* record, const double* goals_rad, double* wanted_rad
+    ) noexcept nogil
     cdef void measure(self, Record* record, int target) noexcept nogil
     cdef void decide(self, const Record* record, bint greedy) noexcept nogil
+    cdef double step_share(self, const Record* record) noexcept nogil
     cdef void follow_decision(
         self, Record* record, const double* goals_rad, double* wanted_rad
     ) noexcept nogil

@@ -4,101 +4,143 @@ The task is scale-free. The state holds the direction to the target but not the 
 steps shrink as the tip closes in, so what is learned far away also serves for the last millimetre.
 """
 
-from libc.math cimport sqrt
+from libc.math cimport NAN, isnan
+from libc.string cimport memcpy
 
+from gibbsarm.controller.loop.records cimport Event
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 from gibbsarm.controller.motion.geometry cimport length, minus
 from gibbsarm.controller.motion.guard cimport Guard
+from gibbsarm.controller.numerics cimport clamp
 
-# Faster loops repeat each decision, so that a policy means the same at any rate.
-DECISIONS_PER_SECOND = 20.0
-# The step of one decision under the default limits, and the most it may be next to those on
-# acceleration and lead. The ratios sit just above the defaults', so as not to bind there.
-USUAL_STEP_RAD = 0.075
-STEP_PER_CHANGE = 1.51
-STEP_PER_LEAD = 0.63
-# Steps start to shrink about this many full steps from the target.
+import numpy as np
+
+from gibbsarm.controller.tasks.pace import Pace
+
 NEAR_STEPS = 1.95
+# A tip that is out of view is taken toward where it was first seen, at this share of full speed.
+cdef double RETREAT_SPEED = 0.25
 
 # The smallest share of a full step. Less would take too long to cross the servos' play.
 cdef double LEAST_STEP_SCALE = 0.04
-# Centring is at full strength beyond this many times near_m, and fades to nothing at the target.
+# Centring is at full strength beyond this many times near, and fades to nothing at the target.
 cdef double CENTRING_FADE = 3.0
+# A late sensor has not yet shown the latest motion. Steps shrink by this share of it, or the tip
+# would overshoot and circle the target.
+cdef double ALLOWANCE_FOR_DELAY = 0.85
 
 
 cdef class Reaching(Task):
-    def __init__(self, controller, model, Guard guard not None, settings, rate_hz, targets_m):
-        self.learner = controller.learner
-        self.chain, self.joint_count = guard.chain, guard.joint_count
-        dimensions = self.learner.state_dimensions, self.learner.action_dimensions
-        if dimensions != (self.joint_count + DIRECTIONS, self.joint_count):
-            raise ValueError("the controller was not made for this arm")
-        if targets_m.shape[1:] != (DIRECTIONS,) or not len(targets_m):
-            raise ValueError("targets_m must hold at least one point")
-        # The policy knows nothing of inertia or lead, so under tight limits it takes things slowly.
-        change_rad = guard.max_step_change_rad
-        step_rad = min(guard.max_step_rad, sqrt(STEP_PER_CHANGE * USUAL_STEP_RAD * change_rad))
-        lag_ticks = rate_hz / DECISIONS_PER_SECOND
-        ticks = max(lag_ticks, step_rad / (STEP_PER_CHANGE * change_rad))
-        self.ticks_per_decision = max(round(ticks), 1)
-        step_rad = min(step_rad, STEP_PER_LEAD * guard.max_lead_rad / max(lag_ticks, 1))
-        self.tick_step_rad = step_rad
-        self.decision_step_rad = step_rad * self.ticks_per_decision
-        self.slowness = max(USUAL_STEP_RAD * DECISIONS_PER_SECOND / (step_rad * rate_hz), 1.0)
-        self.near_m = NEAR_STEPS * self.decision_step_rad * model.length_m
-        self.centring, self.tolerance_m = settings.centring, settings.tolerance_m
-        self.targets_m = targets_m
+    """A `sensor_tolerance` says that a sensor finds the tip."""
+
+    def __init__(
+        self,
+        controller,
+        Guard guard not None,
+        settings,
+        rate_hz,
+        targets,
+        arm_length,
+        sensor_tolerance=None,
+    ):
+        self.learner, self.joint_count = controller.learner, guard.joint_count
+        self.dimensions = targets.shape[1]
+        if not (len(targets) and 1 <= self.dimensions <= AXES):
+            raise ValueError("targets must hold at least one point")
+        shape = self.learner.state_dimensions, self.learner.action_dimensions
+        if shape != (self.joint_count + self.dimensions, self.joint_count):
+            raise ValueError("the controller was not made for this arm and these targets")
+        self.ticks_per_decision, self.tick_step_rad, self.slowness = Pace.under(guard, rate_hz)
+        self.decision_step_rad = self.tick_step_rad * self.ticks_per_decision
+        self.near = max(NEAR_STEPS * self.decision_step_rad * arm_length, 1e-12)
+        self.chain = guard.chain if sensor_tolerance is None else None
+        self.centring, self.tolerance = settings.centring, sensor_tolerance or settings.tolerance_m
+        self.targets = np.pad(targets, [(0, 0), (0, AXES - self.dimensions)])
+        self.in_view_rad = np.full(self.joint_count, np.nan)
 
     @property
-    def goals_m(self):
-        return self.targets_m.base
+    def goals(self):
+        return self.targets.base[:, :self.dimensions]
 
-    cdef double step_scale(self, double distance_m) noexcept nogil:
-        return min(distance_m / self.near_m + LEAST_STEP_SCALE, 1.0)
+    def start_afresh(self):
+        self.in_view_rad[:] = NAN
 
-    cdef bint locate(self, const double* joints_rad, Vec offset_m, uint8_t* bins) noexcept nogil:
+    cdef double step_scale(self, double distance) noexcept nogil:
+        return min(distance / self.near + LEAST_STEP_SCALE, 1.0)
+
+    cdef bint locate(self, const double* joints_rad, Vec offset, uint8_t* bins) noexcept nogil:
         """The state's bins, given the offset from tip to target. True if it was clipped."""
-        cdef double state[MAX_JOINTS + DIRECTIONS]
-        cdef double distance_m = length(offset_m) + 1e-9
+        cdef double state[MAX_JOINTS + AXES]
+        cdef double distance = length(offset) + 1e-9
         cdef int joint
         for joint in range(self.joint_count):
             state[joint] = joints_rad[joint]
-        state[self.joint_count] = offset_m.x / distance_m
-        state[self.joint_count + 1] = offset_m.y / distance_m
-        state[self.joint_count + 2] = offset_m.z / distance_m
+        state[self.joint_count] = offset.x / distance
+        state[self.joint_count + 1] = offset.y / distance
+        state[self.joint_count + 2] = offset.z / distance
         return self.learner.locate(state, bins)
 
+    cdef bint find_tip(
+        self, Record* record, const double* goals_rad, double* wanted_rad
+    ) noexcept nogil:
+        """Set the record's tip. With none to be had, hold, or back into the sensor's view."""
+        cdef double most_rad = RETREAT_SPEED * self.tick_step_rad
+        cdef bint was_in_view = not isnan(self.in_view_rad[0])
+        cdef int joint
+        if self.chain is not None:
+            (<Vec*>record.tip)[0] = self.chain.tip_at(record.joints_rad)
+            memcpy(record.sample_joints_rad, record.joints_rad, sizeof(record.joints_rad))
+            return True
+        if not record.events & Event.NO_SAMPLE:
+            memcpy(record.tip, record.sample, sizeof(record.tip))
+            if not was_in_view:
+                memcpy(&self.in_view_rad[0], record.sample_joints_rad, self.joint_count * 8)
+            return True
+        Task.choose(self, record, goals_rad, False, wanted_rad)
+        if record.events & Event.OUT_OF_VIEW and was_in_view:
+            for joint in range(self.joint_count):
+                wanted_rad[joint] += clamp(
+                    self.in_view_rad[joint] - goals_rad[joint], -most_rad, most_rad
+                )
+        return False
+
     cdef void measure(self, Record* record, int target) noexcept nogil:
-        cdef Vec tip = self.chain.tip_at(record.joints_rad)
-        cdef int axis
-        record.tip_m[0], record.tip_m[1], record.tip_m[2] = tip.x, tip.y, tip.z
-        for axis in range(DIRECTIONS):
-            record.target_m[axis] = self.targets_m[target, axis]
-        record.error_m = length(minus(as_vec(record.target_m), tip))
+        memcpy(record.target, &self.targets[target, 0], sizeof(record.target))
+        record.error = length(minus(as_vec(record.target), as_vec(record.tip)))
 
     cdef void decide(self, const Record* record, bint greedy) noexcept nogil:
         """Choose an action, leaning toward the middle of each joint's range.
 
         Without the lean, spare joints drift into their limits and trap the arm there.
         """
-        cdef uint8_t bins[MAX_JOINTS + DIRECTIONS]
+        cdef uint8_t bins[MAX_JOINTS + AXES]
         cdef float lean[MAX_JOINTS]
-        cdef double strength = self.centring * min(record.error_m / self.near_m / CENTRING_FADE, 1)
+        cdef double strength = self.centring * min(record.error / self.near / CENTRING_FADE, 1)
         cdef double low, high
         cdef int joint
         for joint in range(self.joint_count):
             low, high = self.learner.state_low[joint], self.learner.state_high[joint]
             lean[joint] = strength * (low + high - 2.0 * record.joints_rad[joint]) / (high - low)
         self.learner.progress.clipped_states += self.locate(
-            record.joints_rad, minus(as_vec(record.target_m), as_vec(record.tip_m)), bins
+            record.joints_rad, minus(as_vec(record.target), as_vec(record.tip)), bins
         )
         self.learner.choose(bins, greedy, lean)
+
+    cdef double step_share(self, const Record* record) noexcept nogil:
+        cdef double unseen_rad = 0.0
+        cdef int joint
+        for joint in range(self.joint_count):
+            unseen_rad = max(
+                unseen_rad, abs(record.joints_rad[joint] - record.sample_joints_rad[joint])
+            )
+        cdef double share = record.error / self.near + LEAST_STEP_SCALE
+        return clamp(share - ALLOWANCE_FOR_DELAY * unseen_rad / self.decision_step_rad, 0, 1)
 
     cdef void follow_decision(
         self, Record* record, const double* goals_rad, double* wanted_rad
     ) noexcept nogil:
         """Step from the last goal rather than the measured angle, which play can swallow."""
-        cdef double step_rad = self.tick_step_rad * self.step_scale(record.error_m)
+        cdef double step_rad = self.tick_step_rad * self.step_share(record)
         cdef int joint
         for joint in range(self.joint_count):
             record.action[joint] = self.learner.last_action[joint]

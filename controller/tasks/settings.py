@@ -1,4 +1,4 @@
-"""Settings of the reach task, and the controller that suits it."""
+"""Settings of the reach task, and the controllers that suit an arm."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from gibbsarm.controller import checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.learning.controller import Controller
-from gibbsarm.controller.learning.settings import PRESETS, Settings
+from gibbsarm.controller.learning.settings import PAPER, PRESETS, Settings
 from gibbsarm.controller.motion.model import ArmModel
 
 REACH_CONTROLLER = Settings(
@@ -21,6 +21,16 @@ REACH_CONTROLLER = Settings(
     averaging=0.02,
     replay_size=0,
     replay_updates=0,
+)
+# Small steps average out a sensor's noise, and large, varied moves stand out from it.
+SENSED_CONTROLLER = REACH_CONTROLLER.changed({"step_size": 0.1, "temperature": 1.2})
+OWN_TASK_CONTROLLER = Settings(
+    hit_probability=0.15,
+    action_bins=5,
+    smoothing=0.95,
+    temperature=0.4,
+    discount=0.75,
+    step_size=0.04,
 )
 
 
@@ -41,17 +51,25 @@ class ReachSettings:
         checks.check_bounds(self)
 
 
-def reach_controller_settings(preset: object = "default", **changes: Any) -> Settings:
-    presets = {**PRESETS, "default": REACH_CONTROLLER}
-    return presets[checks.choice("preset", preset, presets)].changed(changes)
+# A short memory, so that moves from before some damage do not hold recovery back.
+SENSED_REACH = {"hindsight_moves": 1024, "centring": 0.6}
 
 
-def reach_controller(model: ArmModel, settings: Settings, seed: int) -> Controller:
+def controller_settings(usual: Settings, changes: dict[str, Any]) -> Settings:
+    """`changes` is a [controller] section, which may name a preset."""
+    changes = dict(changes)
+    preset = checks.choice("preset", changes.pop("preset", "default"), PRESETS)
+    return (PAPER if preset == "paper" else usual).changed(changes)
+
+
+def reach_controller(
+    model: ArmModel, settings: Settings, seed: int, dimensions: int = 3
+) -> Controller:
     """States are the joint angles and the direction to the target; actions are joint steps."""
     joints = len(model.joints)
     return Controller(
-        [*model.lower_rad, -1, -1, -1],
-        [*model.upper_rad, 1, 1, 1],
+        [*model.lower_rad, *[-1] * dimensions],
+        [*model.upper_rad, *[1] * dimensions],
         [-1] * joints,
         [1] * joints,
         seed,

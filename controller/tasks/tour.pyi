@@ -6,5 +6,5 @@ from gibbsarm.controller.tasks.reaching import Reaching
 class Tour(Reaching):
     ticks_per_target: int
     visited: int
-    errors_m: NDArray[np.float64]
+    errors: NDArray[np.float64]
     poses_rad: NDArray[np.float64]

@@ -19,19 +19,19 @@ cdef class Tour(Reaching):
     cdef readonly int ticks_per_target, visited
     cdef int ticks_on_target
     cdef bint resting
-    cdef double[::1] errors
+    cdef double[::1] final_errors
     cdef double[:, ::1] poses
 
-    def __init__(self, controller, model, guard, settings, rate_hz, targets_m):
-        super().__init__(controller, model, guard, settings, rate_hz, targets_m)
+    def __init__(self, controller, guard, settings, rate_hz, targets, *arguments):
+        super().__init__(controller, guard, settings, rate_hz, targets, *arguments)
         self.ticks_per_target = max(round(settings.goal_seconds * self.slowness * rate_hz), 1)
-        self.errors = np.zeros(len(targets_m))
-        self.poses = np.zeros((len(targets_m), self.joint_count))
+        self.final_errors = np.zeros(len(targets))
+        self.poses = np.zeros((len(targets), self.joint_count))
 
     @property
-    def errors_m(self):
+    def errors(self):
         """How far the tip ended from each point visited."""
-        return np.array(self.errors)[:self.visited]
+        return np.array(self.final_errors)[:self.visited]
 
     @property
     def poses_rad(self):
@@ -40,22 +40,24 @@ cdef class Tour(Reaching):
     cdef void choose(
         self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad
     ) noexcept nogil:
+        if not self.find_tip(record, goals_rad, wanted_rad):
+            return
         if self.ticks_on_target == self.ticks_per_target:
             self.finish_visit(record)
-        if self.visited < self.targets_m.shape[0]:
+        if self.visited < self.targets.shape[0]:
             self.measure(record, self.visited)
-            self.resting = record.error_m < self.rest_distance_m()
+            self.resting = record.error < self.rest_distance()
             if self.ticks_on_target % self.ticks_per_decision == 0:
                 self.decide(record, True)
             self.ticks_on_target += 1
-        if self.resting or self.visited == self.targets_m.shape[0]:
+        if self.resting or self.visited == self.targets.shape[0]:
             Task.choose(self, record, goals_rad, unbroken, wanted_rad)
         else:
             self.follow_decision(record, goals_rad, wanted_rad)
 
     cdef void finish_visit(self, Record* record) noexcept nogil:
         self.measure(record, self.visited)
-        self.errors[self.visited] = record.error_m
+        self.final_errors[self.visited] = record.error
         memcpy(&self.poses[self.visited, 0], record.joints_rad, self.poses.strides[0])
         self.visited += 1
         self.ticks_on_target = 0
@@ -66,15 +68,16 @@ cdef class Tour(Reaching):
         return Outcome.RUNNING
 
     def start_afresh(self):
+        super().start_afresh()
         self.ticks_on_target = 0
 
-    cdef double rest_distance_m(self) noexcept nogil:
+    cdef double rest_distance(self) noexcept nogil:
         if self.resting:
-            return self.tolerance_m  # only a real disturbance sets the arm moving again
+            return self.tolerance  # only a real disturbance sets the arm moving again
         cdef double lateness = min(1.5 * self.ticks_on_target / self.ticks_per_target, 1)
-        return self.tolerance_m * (
+        return self.tolerance * (
             FIRST_REST_SHARE + (LAST_REST_SHARE - FIRST_REST_SHARE) * lateness * lateness
         )
 
     cdef Outcome learn(self, Record* record) noexcept nogil:
-        return Outcome.FINISHED if self.visited == self.targets_m.shape[0] else Outcome.RUNNING
+        return Outcome.FINISHED if self.visited == self.targets.shape[0] else Outcome.RUNNING

@@ -63,7 +63,7 @@ def test_ticks_on_the_bus_never_call_the_allocator(make_bench, tmp_path, name):
         from gibbsarm.controller.loop.emergency import EmergencyStop
         from gibbsarm.controller.tasks.settings import reach_controller
         from gibbsarm.settings import RunSettings
-        from gibbsarm.simulation import practice_task
+        from gibbsarm.reaching import practice_task
 
         count = ctypes.CDLL(None).allocator_calls
         settings = RunSettings(arm="{bench.arm.model.name}")

@@ -23,6 +23,7 @@ def unit_controller(states, actions, **settings):
     action_bins=st.sampled_from([2, 3, 5, 10, 17, 40]),
     tiles=st.sampled_from([1, 63, 200, 257, 900]),
     averaging=st.sampled_from([1, 0.1]),
+    baseline_lessons=st.sampled_from([0, 1, 20]),
     seed=st.integers(0, 1000),
 )
 def test_values_and_updates_match(states, actions, **settings):

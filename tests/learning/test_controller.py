@@ -22,8 +22,10 @@ def everything_in(controller):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("reward_scale", [1e-6, 1, 1e6])
-def test_the_defaults_learn_to_steer_at_any_scale_of_reward(reward_scale):
+@pytest.mark.parametrize(
+    ("reward_scale", "offset"), [(1e-6, 0), (1, 0), (1e6, 0), (1, 500), (1, -500)]
+)
+def test_the_defaults_learn_to_steer_at_any_scale_of_reward(reward_scale, offset):
     controller, random = (
         Controller([-1, -1], [1, 1], [-0.2, -0.2], [0.2, 0.2]),
         np.random.default_rng(0),
@@ -33,11 +35,20 @@ def test_the_defaults_learn_to_steer_at_any_scale_of_reward(reward_scale):
         action = controller.act(place)
         for _ in range(20):
             place = (place + action).clip(-1, 1)
-            action = controller.step(-reward_scale * np.abs(place).sum(), place)
+            action = controller.step(offset - reward_scale * np.abs(place).sum(), place)
     for place in random.uniform(-1, 1, (10, 2)):
         for _ in range(20):
             place = (place + controller.act(place, greedy=True)).clip(-1, 1)
         assert np.abs(place).max() < 0.2
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("states", "actions"), [(1, 1), (17, 6), (512, 128)])
+def test_the_defaults_fit_any_number_of_dimensions(states, actions):
+    controller = Controller([0] * states, [1] * states, [0] * actions, [1] * actions)
+    controller.learn([0] * states, [1] * actions, -1, [1] * states, True)
+    assert controller.q([0] * states, [1] * actions) < -0.19
+    assert controller.memory_bytes < (30e6 if states < 100 else 150e6)
 
 
 @PRESETS

@@ -11,8 +11,9 @@ from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.controller.motion.model import MotionLimits
 from gibbsarm.controller.tasks.settings import reach_controller
+from gibbsarm.reaching import tour_task, unseen_goals
 from gibbsarm.settings import RunSettings
-from gibbsarm.simulation import UNTIL_DONE, simulated_loop, tour_task, unseen_goals
+from gibbsarm.simulation import UNTIL_DONE, simulated_loop
 from gibbsarm.storage.lesson import Lesson
 
 
@@ -46,16 +47,16 @@ def test_the_arm_comes_to_rest_at_its_goals():
     lesson = practised(2400)
     loop = simulated_loop(lesson.settings)
     loop.records = RecordRing(5)
-    goals_m = unseen_goals(lesson.settings, loop.guard, 40, seed=0)
-    tour = tour_task(lesson.settings, lesson.controller, loop.guard, goals_m)
+    goals_m = unseen_goals(lesson.settings, loop, lesson.learned(), 40, seed=0)
+    tour = tour_task(lesson.settings, lesson.learned(), loop.guard, goals_m)
     loop.run(tour, UNTIL_DONE)
     visits = loop.records.drain()[:-1].reshape(40, 100)
     assert (visits["target_m"] == goals_m[:, None]).all()
-    reached = tour.errors_m < 0.005
+    reached = tour.errors < 0.005
     still = np.ptp(visits["joints_rad"][:, -15:], axis=1).max(axis=1) == 0
     assert still[reached].sum() >= 34
     tips_m = [Chain(ARMS["so101"]).tip_m(pose) for pose in tour.poses_rad]
-    np.testing.assert_allclose(np.linalg.norm(tips_m - goals_m, axis=1), tour.errors_m)
+    np.testing.assert_allclose(np.linalg.norm(tips_m - goals_m, axis=1), tour.errors)
 
 
 def test_the_reach_controller_and_its_task_fit_in_16_mb():
@@ -64,14 +65,16 @@ def test_the_reach_controller_and_its_task_fit_in_16_mb():
     assert lesson.controller.memory_bytes + task_bytes <= 16e6
 
 
-def test_ticks_never_call_the_allocator(tmp_path):
-    script = """if 1:
+@pytest.mark.parametrize("sensor", [None, "camera"])
+def test_ticks_never_call_the_allocator(tmp_path, sensor):
+    script = f"""if 1:
         import ctypes
         from gibbsarm.controller.loop.records import RecordRing
         from gibbsarm.controller.loop.snapshot import Snapshot
-        from gibbsarm.controller.tasks.settings import reach_controller
-        from gibbsarm.settings import RunSettings
-        from gibbsarm.simulation import *
+        from gibbsarm.reaching import *
+        from gibbsarm.settings import load_settings
+        from gibbsarm.simulation import simulated_loop
+        from gibbsarm.storage.lesson import Lesson
 
         allocator_calls = ctypes.CDLL(None).allocator_calls
         def calls_in(function, *arguments):
@@ -79,16 +82,18 @@ def test_ticks_never_call_the_allocator(tmp_path):
             function(*arguments)
             return allocator_calls() - before
 
-        settings = RunSettings()
-        controller = reach_controller(settings.model, settings.controller, 0)
-        loop = simulated_loop(settings)
-        loop.records, loop.snapshot = RecordRing(5), Snapshot({"all": controller.learner.state})
-        goals_m = unseen_goals(settings, loop.guard, 50, 0)
-        tour = tour_task(settings, controller, loop.guard, goals_m)
-        for task in practice_task(settings, controller, loop.guard), tour:
+        def count(task):
             call_alone = [calls_in(loop.run, task, 0) for _ in range(20)][-1]
             loop.snapshot.request()
             print(calls_in(loop.run, task, 2000) - call_alone)
+
+        settings = load_settings(None, sensor={sensor!r})
+        loop = simulated_loop(settings)
+        lesson = Lesson(settings, untrained_controller(settings), loop)
+        loop.records, loop.snapshot = RecordRing(5), Snapshot(lesson.parts)
+        count(lesson.task)
+        goals = unseen_goals(settings, loop, lesson.learned(), 50, 0)
+        count(tour_task(settings, lesson.learned(), loop.guard, goals))
         print(loop.tick_count, calls_in(list, range(1000, 1100)) > 100)
     """
     assert python(script, **counting_environment(tmp_path)).split() == ["0", "0", "4000", "True"]

@@ -1,0 +1,116 @@
+"""The program that runs a user's sensor or task, so that no hang or crash can reach the loop."""
+
+import importlib.util
+import json
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gibbsarm.controller import BadInputError
+from gibbsarm.controller.tasks.own_task import QUESTION
+from gibbsarm.outside import samples
+from gibbsarm.outside.settings import is_python
+from gibbsarm.outside.tasks import FollowReward, Interpreter
+
+# A sensor may start with a few lines of chatter or stale samples.
+MOST_BAD_FIRST_SAMPLES = 100
+
+
+class Child:
+    def __init__(self, brief: dict[str, Any]) -> None:
+        self._brief, self._source = brief, brief["source"]
+        self._questions_fd, self._answers_fd, self._news_fd = brief["fds"]
+        os.set_blocking(self._news_fd, False)
+
+    def run(self) -> None:
+        try:
+            self._serve_task() if self._brief["role"] == "task" else self._serve_sensor()
+        except BaseException as error:
+            self._tell(failure=self._describe(error))
+
+    def _tell(self, **news: object) -> None:
+        with suppress(OSError):
+            os.write(self._news_fd, json.dumps(news).encode() + b"\n")
+
+    def _describe(self, error: BaseException) -> str:
+        """One line, with the last place in the user's file."""
+        path = self._source.rpartition(":")[0]
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f"{Path(path).name} line {f.lineno}: " for f in frames if f.filename == path]
+        kind = "" if isinstance(error, BadInputError) else f"{type(error).__name__}: "
+        return f"{''.join(places[-1:])}{kind}{error}"[:500]
+
+    def _load(self) -> Any:
+        path, _, name = self._source.rpartition(":")
+        if not (path.endswith(".py") and name.isidentifier()):
+            raise BadInputError(f"give it as FILE.py:NAME, not {self._source}")
+        spec = importlib.util.spec_from_file_location("users_code", path)
+        if not (spec and spec.loader and Path(path).is_file()):
+            raise BadInputError(f"there is no file {path}")
+        sys.path.insert(0, str(Path(path).parent))
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        if not callable(getattr(module, name, None)):
+            raise BadInputError(f"{path} has no function or class called {name}")
+        return getattr(module, name)
+
+    def _questions(self, size: int) -> Iterator[bytes]:
+        """The newest each time: a slow sensor skips those that it had no time for."""
+        while waiting := os.read(self._questions_fd, size * 1024):
+            yield waiting[-size:]
+
+    def _serve_task(self) -> None:
+        interpreter = Interpreter(self._load() if self._source else FollowReward, self._brief)
+        self._tell(ready=interpreter.shape)
+        for question in self._questions(QUESTION.size):
+            os.write(self._answers_fd, interpreter.answer(question))
+
+    def _serve_sensor(self) -> None:
+        """It is ready once it has given one sound sample, so that no arm moves for a dead one."""
+        dimensions, pose_rad = self._brief["dimensions"], np.array(self._brief["pose_rad"])
+        if is_python(self._source):
+            function = self._load()
+            self._await_sound_sample(iter([samples.from_function(function, pose_rad, dimensions)]))
+            poses_rad = (np.frombuffer(asked).copy() for asked in self._questions(pose_rad.nbytes))
+            stream = (samples.from_function(function, pose, dimensions) for pose in poses_rad)
+            self._forward(stream)
+        else:
+            lines = samples.from_lines(self._source, dimensions)
+            self._await_sound_sample(lines)
+            self._forward(lines)
+            raise BadInputError("its pipe was closed")
+
+    def _await_sound_sample(self, stream: Iterator[samples.Sample]) -> None:
+        problem = "its pipe was closed"
+        for _, sample in zip(range(MOST_BAD_FIRST_SAMPLES), stream, strict=False):
+            # A function's first call may be slow, while a camera wakes up.
+            is_late = sample.age_s > self._brief["max_age_s"] and not is_python(self._source)
+            if not (sample.problem or is_late):
+                return self._tell(ready={})
+            problem = sample.problem or (
+                f"its samples are {sample.age_s:,.2f} s old, past max_age_s: check that t is "
+                "Unix time in seconds, and that each line is flushed"
+            )
+            self._tell(problem=problem)
+        raise BadInputError(problem)
+
+    def _forward(self, stream: Iterator[samples.Sample]) -> None:
+        # While the loop is not reading, samples are dropped rather than left to go stale.
+        os.set_blocking(self._answers_fd, False)
+        problem = ""
+        for sample in stream:
+            if sample.problem and not problem:
+                self._tell(problem=sample.problem)
+            problem = sample.problem
+            with suppress(BlockingIOError):
+                os.write(self._answers_fd, sample.packed())
+
+
+if __name__ == "__main__":
+    Child(json.loads(sys.argv[1])).run()

@@ -1,0 +1,191 @@
+"""A user's task. Another process turns readings into states and rewards; the learner stays here.
+
+Each decision starts with a question, and the arm holds until the answer comes.
+"""
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy
+
+from gibbsarm.controller.learning.learner cimport Learner, Transition
+from gibbsarm.controller.loop.channel cimport Channel, Delivery
+from gibbsarm.controller.loop.clock cimport Clock, monotonic_ns
+from gibbsarm.controller.loop.records cimport Event, Record
+from gibbsarm.controller.loop.task cimport Outcome, Task
+from gibbsarm.controller.motion.chain cimport MAX_JOINTS, Chain
+from gibbsarm.controller.motion.geometry cimport Vec
+from gibbsarm.controller.motion.guard cimport Guard
+from gibbsarm.controller.numerics cimport clamp
+
+import struct
+
+import numpy as np
+
+from gibbsarm.controller.loop.channel import PATIENCE_SECONDS
+from gibbsarm.controller.tasks.pace import Pace
+
+# On the way to an episode's start, a joint slows down this many full steps from it.
+cdef double BRAKING_DECISIONS = 3
+
+
+cdef struct Question:
+    double seconds
+    Vec tip_m
+    double sample[3]
+    double joints_rad[MAX_JOINTS]
+
+
+QUESTION = struct.Struct(f"{sizeof(Question) // sizeof(double)}d")
+
+# An answer holds these, then the state, then how far each joint is from the next episode's start.
+cdef enum:
+    REWARD
+    IS_REWARDED  # the last move was the learner's, within an episode
+    DONE
+    IS_BETWEEN_EPISODES
+    STATE
+
+
+@cython.final
+cdef class OwnTask(Task):
+    """`moved` lists the joint that each action dimension turns. A frozen task does not learn."""
+
+    cdef readonly int64_t late_ticks  # spent holding, for want of an answer
+    cdef readonly dict state
+    cdef Learner learner
+    cdef Chain chain
+    cdef Clock clock
+    cdef Channel channel
+    cdef int[::1] moved
+    cdef int ticks_per_decision, ticks_left
+    cdef double tick_step_rad, decision_step_rad
+    cdef int64_t[::1] ticks
+    cdef double[::1] last_reward, last_pose_rad
+    cdef int64_t asked_ns, patience_ns
+    cdef bint is_frozen, has_asked, answer_is_stale, move_is_whole, has_lesson
+    cdef Outcome outcome
+    cdef Transition lesson
+    cdef uint8_t[:, ::1] bins  # the state left, and the state reached
+    cdef float[::1] action, step_made
+
+    def __init__(
+        self, controller, Guard guard not None, Clock clock not None, moved, fds, bint is_frozen
+    ):
+        self.learner, self.chain, self.clock = controller.learner, guard.chain, clock
+        joints = set(moved) & set(range(guard.joint_count))
+        if not len(joints) == len(moved) == self.learner.action_dimensions:
+            raise ValueError("the controller was not made for these joints")
+        self.moved, self.is_frozen = np.array(moved, np.intc), is_frozen
+        self.ticks_per_decision, self.tick_step_rad, _ = Pace.under(guard, clock.rate_hz)
+        self.last_pose_rad = np.zeros(len(moved))
+        self.decision_step_rad = self.ticks_per_decision * self.tick_step_rad
+        self.patience_ns = PATIENCE_SECONDS * 10**9
+        self.channel = Channel(*fds, STATE + self.learner.state_dimensions + len(moved))
+        self.state = {"ticks": np.zeros(1, np.int64), "last_reward": np.full(1, np.nan)}
+        self.ticks, self.last_reward = self.state["ticks"], self.state["last_reward"]
+        self.bins = np.zeros((2, self.learner.state_dimensions), np.uint8)
+        self.action, self.step_made = np.zeros((2, len(moved)), np.float32)
+        self.lesson = Transition(&self.bins[0, 0], &self.step_made[0], 0, &self.bins[1, 0], False)
+
+    cdef void choose(
+        self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad
+    ) noexcept nogil:
+        Task.choose(self, record, goals_rad, unbroken, wanted_rad)
+        self.ticks[0] += 1
+        self.has_lesson = False
+        if not unbroken or record.events & Event.NO_SAMPLE:
+            self.move_is_whole, self.answer_is_stale, self.ticks_left = False, self.has_asked, 0
+        if record.events & Event.NO_SAMPLE:
+            return
+        if self.ticks_left == 0:
+            if not self.has_asked:
+                self.ask(record)
+            if not self.hear(record):
+                return
+            self.decide(record)
+        self.ticks_left -= 1
+        cdef int dimension, joint
+        for dimension in range(self.moved.shape[0]):
+            joint = self.moved[dimension]
+            record.action[joint] = self.action[dimension]
+            wanted_rad[joint] += record.action[joint] * self.tick_step_rad
+
+    cdef void ask(self, const Record* record) noexcept nogil:
+        cdef Question question
+        question.seconds = (self.ticks[0] - 1) / self.clock.rate_hz
+        question.tip_m = self.chain.tip_at(record.joints_rad)
+        memcpy(question.sample, record.sample, sizeof(question.sample))
+        memcpy(question.joints_rad, record.joints_rad, sizeof(question.joints_rad))
+        self.measure_step(record)
+        self.channel.send(&question, sizeof(question))
+        self.has_asked, self.answer_is_stale, self.asked_ns = True, False, monotonic_ns()
+
+    cdef void measure_step(self, const Record* record) noexcept nogil:
+        """As in reaching, lessons use the step that was made, and as far as a sensor has seen."""
+        cdef const double* pose_rad = &record.joints_rad[0]
+        cdef double angle_rad
+        cdef int dimension
+        if record.sample_age_ns:
+            pose_rad = &record.sample_joints_rad[0]
+        for dimension in range(self.moved.shape[0]):
+            angle_rad = pose_rad[self.moved[dimension]]
+            self.step_made[dimension] = clamp(
+                (angle_rad - self.last_pose_rad[dimension]) / self.decision_step_rad, -1, 1
+            )
+            self.last_pose_rad[dimension] = angle_rad
+
+    cdef bint hear(self, Record* record) noexcept nogil:
+        """Real time waits until the middle of the tick at most."""
+        cdef int64_t given_up_ns = self.asked_ns + self.patience_ns
+        cdef Delivery delivery = self.channel.receive(
+            record.due_ns + self.clock.period_ns // 2 if self.clock.real_time else given_up_ns
+        )
+        if delivery == Delivery.ARRIVED:
+            self.has_asked = False
+            return not self.answer_is_stale
+        self.late_ticks += 1
+        record.events |= Event.TASK_LATE
+        if delivery == Delivery.HUNG_UP:
+            self.outcome = Outcome.TASK_FAILED
+        elif monotonic_ns() >= given_up_ns or not self.clock.real_time:
+            self.outcome = Outcome.TASK_HUNG
+        return False
+
+    cdef void decide(self, Record* record) noexcept nogil:
+        cdef const double* answer = &self.channel.message[0]
+        cdef const double* left_rad = answer + STATE + self.learner.state_dimensions
+        cdef int dimension
+        if answer[IS_REWARDED]:
+            record.events |= Event.REWARDED
+            record.reward, self.lesson.terminated = answer[REWARD], answer[DONE] != 0.0
+            self.lesson.reward = self.shaped(record.reward, self.lesson.terminated)
+            self.has_lesson = self.move_is_whole and not self.is_frozen
+        memcpy(&self.bins[0, 0], &self.bins[1, 0], self.bins.shape[1])
+        if self.learner.locate(answer + STATE, &self.bins[1, 0]):
+            self.learner.progress.clipped_states += 1
+        if answer[IS_BETWEEN_EPISODES]:
+            for dimension in range(self.action.shape[0]):
+                self.action[dimension] = clamp(
+                    left_rad[dimension] / (BRAKING_DECISIONS * self.decision_step_rad), -1, 1
+                )
+        else:
+            self.learner.choose(&self.bins[1, 0], self.is_frozen, &self.learner.no_lean[0])
+            memcpy(&self.action[0], &self.learner.last_action[0], self.action.shape[0] * 4)
+        self.move_is_whole, self.ticks_left = True, self.ticks_per_decision
+
+    cdef double shaped(self, double reward, bint terminated) noexcept nogil:
+        """The change in reward, which shows one step's effect far better than the reward does.
+
+        This is potential-based shaping (Ng, Harada and Russell, 1999), so the best policy stays
+        the same. The potential is what the last reward would add up to, and all is scaled down
+        by the horizon.
+        """
+        cdef double before = reward if isnan(self.last_reward[0]) else self.last_reward[0]
+        self.last_reward[0] = reward
+        return (reward / self.learner.horizon if terminated else reward) - before
+
+    cdef Outcome learn(self, Record* record) noexcept nogil:
+        if self.has_lesson:
+            self.learner.learn(&self.lesson)
+        return Outcome.DIVERGED if self.learner.progress.diverged else self.outcome
