@@ -5,13 +5,8 @@ from libc.math cimport floor
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 
-cdef inline uint64_t random_bits(uint64_t* state) noexcept nogil:
-    """SplitMix64 (Steele, Lea and Flood, 2014)."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t bits = state[0]
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
-    return bits ^ (bits >> 31)
+cdef extern from "gibbsarm/controller/random_bits.h" nogil:
+    uint64_t random_bits(uint64_t* state)
 
 
 cdef inline double random_unit(uint64_t* state) noexcept nogil:

@@ -1,7 +1,9 @@
 """The learner as Python sees it: users' numbers are checked, then the work runs without the GIL."""
 
+from cpython.buffer cimport PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport isfinite
 from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 from gibbsarm.controller.learning.learner cimport Learner, Transition
 from gibbsarm.controller.numerics cimport clamp
@@ -16,7 +18,7 @@ cdef double MAX_REWARD = 1e12
 cdef double ACTION_SLACK = 1e-4
 
 cdef object FLOAT64 = np.dtype(np.float64)
-cdef object as_array = np.asarray
+cdef object as_array = np.asarray, empty = np.empty
 
 
 def as_vector(name, values):
@@ -35,14 +37,18 @@ def as_vector(name, values):
 
 
 cdef int read_vector(str name, object values, double[::1] out) except -1:
-    cdef const double[:] given = as_vector(name, values)
+    cdef Py_buffer given  # a typed memoryview takes several times as long to make
     cdef Py_ssize_t index
-    if given.shape[0] != out.shape[0]:
-        raise BadInputError(f"{name} must have {out.shape[0]} values, not {given.shape[0]}")
-    for index in range(out.shape[0]):
-        if not isfinite(given[index]):
-            raise BadInputError(f"{name}[{index}] is {given[index]}: values must be finite")
-        out[index] = given[index]
+    PyObject_GetBuffer(as_vector(name, values), &given, PyBUF_STRIDES)
+    try:
+        if given.shape[0] != out.shape[0]:
+            raise BadInputError(f"{name} must have {out.shape[0]} values, not {given.shape[0]}")
+        for index in range(out.shape[0]):
+            memcpy(&out[index], <char*>given.buf + index * given.strides[0], sizeof(double))
+            if not isfinite(out[index]):
+                raise BadInputError(f"{name}[{index}] is {out[index]}: values must be finite")
+    finally:
+        PyBuffer_Release(&given)
     return 0
 
 
@@ -77,7 +83,7 @@ cdef class Frontend:
         """Choose an action: by exploring, or the best known if `greedy`."""
         out = self.checked_out(out)
         cdef bint clipped = self.read_state("state", state, &self.state_bins[0])
-        self.check_health()
+        self.refuse_if_diverged()
         with nogil:
             self.learner.progress.clipped_states += clipped
             self.learner.choose(&self.state_bins[0], greedy, &self.learner.no_lean[0])
@@ -95,7 +101,7 @@ cdef class Frontend:
         with nogil:
             self.learner.progress.clipped_states += clipped
             self.learner.learn(&seen)
-        self.check_health()
+        self.refuse_if_diverged()
 
     def step(self, reward, next_state, bint terminated=False, out=None):
         """Learn from the last action, and choose the next."""
@@ -107,7 +113,7 @@ cdef class Frontend:
         with nogil:
             self.learner.progress.clipped_states += clipped
             self.learner.step(checked_reward, &self.next_state_bins[0], terminated)
-        self.check_health()
+        self.refuse_if_diverged()
         return self.chosen_action(out)
 
     def q(self, state, action):
@@ -117,10 +123,14 @@ cdef class Frontend:
         self.learner.q.focus(&self.state_bins[0], True)
         return self.learner.baseline() + self.learner.q.value(&self.action[0])
 
-    cpdef check_health(self):
+    def check_health(self):
         """Raise `DivergedError` if the weights have diverged."""
+        self.refuse_if_diverged()
+
+    cdef int refuse_if_diverged(self) except -1:
         if self.learner.progress.diverged:
             raise DivergedError("the weights diverged: lower step_size")
+        return 0
 
     cdef int read_state(self, str name, object state, uint8_t* state_bins) except -1:
         read_vector(name, state, self.given_state)
@@ -143,7 +153,7 @@ cdef class Frontend:
 
     cdef object checked_out(self, object out):
         if out is None:
-            return np.empty(self.action.shape[0])
+            return empty(self.action.shape[0])
         if not (
             isinstance(out, np.ndarray)
             and out.dtype == FLOAT64
@@ -156,8 +166,14 @@ cdef class Frontend:
         return out
 
     cdef object chosen_action(self, object out):
-        cdef double[:] action = out
+        cdef Py_buffer action
         cdef int index
+        PyObject_GetBuffer(out, &action, PyBUF_STRIDES | PyBUF_WRITABLE)
         for index in range(action.shape[0]):
-            action[index] = self.values[index, self.learner.chosen_bins[index]]
+            memcpy(
+                <char*>action.buf + index * action.strides[0],
+                &self.values[index, self.learner.chosen_bins[index]],
+                sizeof(double),
+            )
+        PyBuffer_Release(&action)
         return out

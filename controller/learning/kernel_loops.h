@@ -7,7 +7,6 @@ typedef uint64_t Words __attribute__((vector_size(LANE_COUNT * 4), aligned(8), m
 
 #if defined(__ARM_NEON) && !defined(__aarch64__)
 /* On 32-bit ARM, GCC leaves float operators scalar unless NEON is asked for by name. */
-#include <arm_neon.h>
 #define ADD(a, b) vaddq_f32(a, b)
 #define SUBTRACT(a, b) vsubq_f32(a, b)
 #define SCALE(a, factor) vmulq_n_f32(a, factor)
@@ -103,32 +102,11 @@ static TARGET void NAMED(blend)(float *average, const float *weights, int count,
     }
 }
 
-static TARGET void NAMED(tally_covers)(const uint64_t *chosen, int words, const int32_t *tiles,
-                                       const float *weights, const float *covers, int width,
-                                       float *sums, float *counts)
-{
-    enum { STRIP = VECTORS(2 * ROW_PADDING) };
-    for (int column = 0; column < width; column += 2 * ROW_PADDING) {
-        Lanes sum[STRIP] = {0}, count[STRIP] = {0};
-        for (int word = 0; word < words; word++)
-            for (uint64_t bits = chosen[word]; bits; bits &= bits - 1) {
-                int slot = word * 64 + __builtin_ctzll(bits);
-                const Lanes *cover = (const Lanes *)(covers + (size_t)slot * width + column);
-                UNROLLED for (int v = 0; v < STRIP; v++) {
-                    sum[v] = ADD(sum[v], SCALE(cover[v], weights[tiles[slot]]));
-                    count[v] = ADD(count[v], cover[v]);
-                }
-            }
-        UNROLLED for (int v = 0; v < STRIP; v++) {
-            ((Lanes *)(sums + column))[v] = sum[v];
-            ((Lanes *)(counts + column))[v] = count[v];
-        }
-    }
-}
+#include "kernel_sweeps.h"
 
 static const Kernels NAMED(kernels) = {
     SET_NAME, NAMED(list_hits), NAMED(sum_rows), NAMED(add_to_rows), NAMED(blend),
-    NAMED(tally_covers),
+    NAMED(weigh_groups), NAMED(sweep_groups),
 };
 
 #undef NAMED

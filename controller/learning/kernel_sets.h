@@ -1,6 +1,11 @@
 /* Builds the kernels once for each instruction set, and picks a set for this processor. */
 
 #include <string.h>
+#if defined(__SSE__)
+#include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
+#endif
 
 #include "kernels.h"
 
@@ -9,6 +14,7 @@ typedef int32_t EightTiles __attribute__((vector_size(32), aligned(4), may_alias
 /* For each byte, the places of its set bits and how many there are. */
 static EightTiles bit_places[256];
 static uint8_t bit_counts[256];
+static int32_t bin_numbers[MAX_ACTION_BINS];
 
 #define NAMED(name) name##_baseline
 #define TARGET
@@ -30,6 +36,8 @@ static uint8_t bit_counts[256];
 
 static const Kernels *choose_kernels(int baseline_only)
 {
+    for (int bin = 0; bin < MAX_ACTION_BINS; bin++)
+        bin_numbers[bin] = bin;
     for (int byte = 0; byte < 256; byte++) {
         bit_counts[byte] = 0;
         for (int bit = 0; bit < 8; bit++)

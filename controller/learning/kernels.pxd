@@ -5,7 +5,33 @@ cdef extern from "gibbsarm/controller/learning/kernels.h" nogil:
     enum:
         ROW_PADDING
         WORD_PADDING
+        MAX_ACTION_BINS
+        ZERO_SLOT
+        GUMBEL_BITS
+        SPARE_GUMBELS
     const float WEIGHT_GRAIN
+
+    ctypedef struct Groups:
+        int dimensions, bins, words, width
+        uint64_t* in_state
+        const uint64_t* in_bin
+        const uint64_t* cut_others
+        const uint64_t* cut_last
+        uint64_t* late
+        const int32_t* tiles
+        float* rows
+        float* settled
+        const float* levels
+        const float* padding
+
+    ctypedef struct Chain:
+        uint8_t* draws
+        float total, count, origin, noise
+        const float* lean
+        const float* gumbel_quantiles
+        uint64_t* random
+
+    void draw_gumbels(float* gumbels, int count, const float* quantiles, uint64_t* random)
 
     ctypedef struct Kernels:
         const char* name
@@ -13,9 +39,8 @@ cdef extern from "gibbsarm/controller/learning/kernels.h" nogil:
         void (*sum_rows)(const float*, int, const int32_t*, int, float*) noexcept nogil
         void (*add_to_rows)(float*, int, const int32_t*, int, const float*) noexcept nogil
         void (*blend)(float*, const float*, int, float) noexcept nogil
-        void (*tally_covers)(
-            const uint64_t*, int, const int32_t*, const float*, const float*, int, float*, float*
-        ) noexcept nogil
+        void (*weigh_groups)(const Groups*, const float*) noexcept nogil
+        float (*sweep_groups)(const Groups*, const Chain*, int) noexcept nogil
 
 
 cdef const Kernels* KERNELS

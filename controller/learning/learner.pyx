@@ -130,14 +130,13 @@ cdef class Learner:
     cdef double baseline(self) noexcept nogil:
         """The tiles hold Q less this: a hopeful guess, so that untried actions look good.
 
-        It follows any constant added to the rewards. Where each step is a cost, ending the
-        episode may be better than any reward seen, so the guess leans toward 0.
+        It follows a constant added to the rewards. But where they look like costs, being fixed or
+        close to 0 for their spread, ending the episode may be best, and that is worth 0.
         """
         cdef double worst = self.early_rewards[0], best = self.early_rewards[1]
-        if best < 0.0 and worst == best and self.progress.lessons >= STEADY_LESSONS:
-            best = 0.0
-        elif best < 0.0:
-            best = min(best + (best - worst), 0.0)
+        cdef bint is_fixed = worst == best and self.progress.lessons >= STEADY_LESSONS
+        if best < 0.0 and (is_fixed or best - worst >= -best):
+            return 0.0
         return self.horizon * best
 
     cdef void note_reward(self, const Transition* seen) noexcept nogil:

@@ -4,17 +4,20 @@ Q is the mean weight of the tiles that are hit, and 0 where none is.
 """
 
 cimport cython
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from gibbsarm.controller.learning.kernels cimport KERNELS, ROW_PADDING, weight_change
-from gibbsarm.controller.learning.qfunction cimport (
-    MAX_ACTION_BINS,
-    QFunction,
-    add_gumbel_noise,
-    best_bin,
+from gibbsarm.controller.learning.kernels cimport (
+    KERNELS,
+    ROW_PADDING,
+    WEIGHT_GRAIN,
+    ZERO_SLOT,
+    Chain,
+    Groups,
+    weight_change,
 )
+from gibbsarm.controller.learning.qfunction cimport GUMBEL_QUANTILES, QFunction
 from gibbsarm.controller.numerics cimport random_below
 
 import numpy as np
@@ -25,47 +28,73 @@ from gibbsarm.controller.learning.tiles import Tiles
 cdef enum:
     WIDTH_SAMPLES = 16
 
+FAR_BELOW = -1e37
+cdef float ORIGIN_DROP = 2.0**-12
+
 
 @cython.final
 cdef class PlainTiles(QFunction):
-    """Each action dimension has a group: the tiles that cut it, with an index of their own.
-
-    Only those change when that dimension is redrawn, and at paper settings they fit one word.
-    """
+    """kernels.h explains the groups, which make a sweep fast."""
 
     cdef uint8_t[::1] cell  # the state's bins, then the action's
-    cdef uint64_t[:, :, :, ::1] group_index  # group, dimension, bin, word
-    cdef int32_t[:, ::1] group_tiles
-    cdef float[:, :, ::1] group_covers  # 1 at the bins that each tile covers
-    cdef uint64_t[:, ::1] group_state_hits
-    cdef uint64_t[::1] group_hits
+    cdef Groups groups
+    cdef uint64_t[:, :, :, ::1] in_state_bin  # dimension, bin, group, word
+    cdef uint64_t[:, ::1] in_state
+    cdef uint8_t[::1] draws
 
     def __init__(self, settings, tiles, state_dimensions, action_dimensions):
         super().__init__(settings, tiles, state_dimensions, action_dimensions, 1)
         first, last = tiles.first[:, state_dimensions:], tiles.last[:, state_dimensions:]
         cuts = (first > 0) | (last < self.action_bins - 1)
-        slots = padded(max(cuts.sum(axis=0).max(), 1), 64)
-        levels = np.arange(padded(self.action_bins, 2 * ROW_PADDING))
-        index = np.zeros(
-            (action_dimensions, self.index.shape[0], self.index.shape[1], slots // 64), np.uint64
-        )
-        members = np.zeros((action_dimensions, slots), np.int32)
-        covers = aligned_floats(members.size * len(levels)).reshape(*members.shape, len(levels))
+        words = padded(max(cuts.sum(axis=0).max(), 1), 64) // 64
+        lanes = np.arange(padded(self.action_bins, 2 * ROW_PADDING))
+        index = np.zeros((action_dimensions, *self.index.base.shape[:2], words), np.uint64)
+        members = np.zeros((action_dimensions, words * 64), np.int32)
+        shape = action_dimensions, words, ZERO_SLOT + 1, 2, len(lanes)
+        rows = aligned_floats(np.prod(shape)).reshape(shape)
         for group in range(action_dimensions):
             own = np.flatnonzero(cuts[:, group])
             members[group, :len(own)] = own
-            covers[group, :len(own)] = (
-                (first[own, group, None] <= levels) & (levels <= last[own, group, None])
+            word, slot = np.divmod(np.arange(len(own)), 64)
+            rows[group, word, slot, 1] = (
+                (first[own, group, None] <= lanes) & (lanes <= last[own, group, None])
             )
             uncut = Tiles(tiles.first[own], tiles.last[own])
             uncut.first[:, state_dimensions + group] = 0
             uncut.last[:, state_dimensions + group] = self.action_bins - 1
-            index[group] = uncut.index(self.index.shape[1], slots // 64)
-        self.group_index, self.group_tiles, self.group_covers = index, members, covers
-        self.group_state_hits = np.zeros((action_dimensions, slots // 64), np.uint64)
-        self.group_hits = np.zeros(slots // 64, np.uint64)
+            index[group] = uncut.index(self.index.shape[1], words)
+        self.in_state_bin = index[:, :state_dimensions].transpose(1, 2, 0, 3).copy()
+        in_bin = np.array([
+            np.roll(index[group, state_dimensions:, :self.action_bins], -group, axis=0)
+            for group in range(action_dimensions)
+        ]).transpose(0, 3, 1, 2).copy()
+        cut = np.bitwise_or.reduce(in_bin, axis=3) & ~np.bitwise_and.reduce(in_bin, axis=3)
+        self.in_state, late = np.zeros((2, action_dimensions, words), np.uint64)
+        padding = np.where(lanes < self.action_bins, 0, FAR_BELOW).astype(np.float32)
+        self.draws = np.zeros(2 * action_dimensions, np.uint8)
         self.cell = np.zeros(state_dimensions + action_dimensions, np.uint8)
-        self.buffers += [index, members, covers, self.group_state_hits, self.group_hits, self.cell]
+        self.buffers += [self.in_state_bin, self.in_state, self.draws, self.cell]
+        self.groups = Groups(
+            action_dimensions,
+            self.action_bins,
+            words,
+            len(lanes),
+            &self.in_state[0, 0],
+            <uint64_t*>self.kept(in_bin),
+            <uint64_t*>self.kept(np.bitwise_or.reduce(cut, axis=2)),
+            <uint64_t*>self.kept(cut[:, :, action_dimensions - 1].copy()),
+            <uint64_t*>self.kept(late),
+            <int32_t*>self.kept(members),
+            <float*>self.kept(rows),
+            <float*>self.kept(aligned_floats(action_dimensions * 2 * len(lanes))),
+            &self.levels[0],
+            <float*>self.kept(padding),
+        )
+
+    cdef void* kept(self, array) except NULL:
+        """The array's address, which stays good for as long as this object."""
+        self.buffers.append(array)
+        return <void*><size_t>array.ctypes.data
 
     cdef void focus(self, const uint8_t* state_bins, bint averaged) noexcept nogil:
         QFunction.focus(self, state_bins, averaged)
@@ -115,68 +144,31 @@ cdef class PlainTiles(QFunction):
             variance += (values[sample] - mean) * (values[sample] - mean) / WIDTH_SAMPLES
         return sqrt(variance)
 
-    cdef inline uint64_t group_word(
-        self, int group, int word, int first_dimension, const uint8_t* bins, int count
-    ) noexcept nogil:
-        """The group's tiles that contain these bins of `count` consecutive dimensions."""
-        cdef const uint64_t* sets = &self.group_index[group, first_dimension, 0, word]
-        cdef Py_ssize_t words = self.group_index.shape[3], bin_count = self.group_index.shape[2]
-        cdef uint64_t hits = ~(<uint64_t>0)
-        cdef int dimension
-        for dimension in range(count):
-            hits &= sets[(dimension * bin_count + bins[dimension]) * words]
-        return hits
-
-    cdef inline void tally_group(
-        self, int group, const uint8_t* action_bins, float* sums, float* counts
-    ) noexcept nogil:
-        cdef int word, words = self.group_hits.shape[0]
-        for word in range(words):
-            self.group_hits[word] = self.group_state_hits[group, word] & self.group_word(
-                group, word, self.state_dimensions, action_bins, self.action_dimensions
-            )
-        KERNELS.tally_covers(
-            &self.group_hits[0],
-            words,
-            &self.group_tiles[group, 0],
-            self.focused,
-            &self.group_covers[group, 0, 0],
-            self.group_covers.shape[2],
-            sums,
-            counts,
-        )
+    cdef void narrow_groups(self) noexcept nogil:
+        """To the tiles that contain the state."""
+        cdef int dimension, word, words = self.groups.dimensions * self.groups.words
+        cdef uint64_t* in_state = &self.in_state[0, 0]
+        cdef const uint64_t* in_bin
+        memset(in_state, 0xFF, words * sizeof(uint64_t))
+        for dimension in range(self.state_dimensions):
+            in_bin = &self.in_state_bin[dimension, self.cell[dimension], 0, 0]
+            for word in range(words):
+                in_state[word] &= in_bin[word]
+        KERNELS.weigh_groups(&self.groups, self.focused)
 
     cdef double sweep(
         self, uint8_t* action_bins, int sweeps, float noise, const float* lean, uint64_t* random
     ) noexcept nogil:
-        cdef float sums[MAX_ACTION_BINS]
-        cdef float counts[MAX_ACTION_BINS]
-        cdef float scores[MAX_ACTION_BINS]
-        cdef int group, word, level, drawn, bins = self.action_bins
-        for group in range(self.action_dimensions):
-            for word in range(self.group_hits.shape[0]):
-                self.group_state_hits[group, word] = self.group_word(
-                    group, word, 0, &self.cell[0], self.state_dimensions
-                )
+        self.narrow_groups()
         memcpy(&self.cell[self.state_dimensions], action_bins, self.action_dimensions)
-        # Running totals over the tiles that the present action hits.
-        cdef double total = self.summed_weight()
-        cdef float count = self.hit_count, others, value, present, largest = -INFINITY
-        for _ in range(sweeps):
-            for group in range(self.action_dimensions):
-                present = <float>total / max(count, <float>1)
-                self.tally_group(group, action_bins, sums, counts)
-                count -= counts[action_bins[group]]
-                total = total - sums[action_bins[group]] if count > 0 else 0.0
-                others = <float>total
-                for level in range(bins):
-                    value = (others + sums[level]) / max(count + counts[level], <float>1)
-                    largest = max(largest, value)
-                    scores[level] = value - present + lean[group] * self.levels[level]
-                if noise > 0.0:
-                    add_gumbel_noise(scores, bins, noise, random)
-                drawn = best_bin(scores, bins, action_bins[group])
-                total += sums[drawn]
-                count += counts[drawn]
-                action_bins[group] = drawn
+        cdef float total = self.summed_weight()
+        # A little below Q, since a score of 0 would turn denormal when it is ranked.
+        cdef float origin = total / max(self.hit_count, 1)
+        origin -= abs(origin) * ORIGIN_DROP + WEIGHT_GRAIN
+        cdef Chain chain = Chain(
+            &self.draws[0], total, self.hit_count, origin, noise, lean, &GUMBEL_QUANTILES[0], random
+        )
+        memcpy(chain.draws, action_bins, self.action_dimensions)
+        cdef float largest = KERNELS.sweep_groups(&self.groups, &chain, sweeps)
+        memcpy(action_bins, chain.draws, self.action_dimensions)
         return largest

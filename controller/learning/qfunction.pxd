@@ -1,10 +1,6 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from gibbsarm.controller.numerics cimport random_bits
-
-cdef enum:
-    MAX_ACTION_BINS = 64
-    GUMBEL_BITS = 12
+from gibbsarm.controller.learning.kernels cimport GUMBEL_BITS, MAX_ACTION_BINS
 
 cdef float GUMBEL_QUANTILES[1 << GUMBEL_BITS]
 
@@ -34,27 +30,3 @@ cdef class QFunction:
     cdef double sweep(
         self, uint8_t* action_bins, int sweeps, float noise, const float* lean, uint64_t* random
     ) noexcept nogil
-
-
-cdef inline int best_bin(const float* scores, int count, int current) noexcept nogil:
-    """Ties keep the current bin, so an untrained arm stays still."""
-    cdef float top = scores[current]
-    cdef int candidate
-    for candidate in range(count):
-        current = candidate if scores[candidate] > top else current
-        top = scores[candidate] if scores[candidate] > top else top
-    return current
-
-
-cdef inline void add_gumbel_noise(
-    float* scores, int count, float noise, uint64_t* random
-) noexcept nogil:
-    """The best bin is then a Boltzmann draw, with no exponential to overflow."""
-    cdef uint64_t bits = 0
-    cdef int candidate, draws_left = 0
-    for candidate in range(count):
-        if draws_left == 0:
-            bits, draws_left = random_bits(random), 64 // GUMBEL_BITS
-        scores[candidate] += noise * GUMBEL_QUANTILES[bits & ((1 << GUMBEL_BITS) - 1)]
-        bits >>= GUMBEL_BITS
-        draws_left -= 1

@@ -61,8 +61,8 @@ class ReferenceLearner:
     @property
     def baseline(self) -> float:
         best, spread = max(self.early_rewards), float(np.ptp(self.early_rewards))
-        is_fixed_cost = not spread and self.lessons >= 10
-        return self.horizon * (best if best >= 0 else 0 if is_fixed_cost else min(best + spread, 0))
+        is_cost = best < 0 and (spread >= -best or (not spread and self.lessons >= 10))
+        return 0.0 if is_cost else self.horizon * best
 
     def q(self, state: ArrayLike, action: ArrayLike) -> float:
         tiles, scaled = self._hit_by(state), self._scaled(action)

@@ -67,7 +67,7 @@ class Settings:
             index_copies = 1
         else:
             dimensions, bins = dimensions + action_dimensions, max(bins, self.action_bins)
-            weight_bytes = 8 + self.max_tile_order * 4 * (self.action_bins + 16)
+            weight_bytes = 8 + self.max_tile_order * 8 * (self.action_bins + 16)
             index_copies = 1 + self.max_tile_order
         tile_bytes = weight_bytes + dimensions * (2 + index_copies * bins / 8)
         transition_bytes = 2 * state_dimensions + 4 * action_dimensions + 5

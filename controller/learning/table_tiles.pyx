@@ -8,13 +8,15 @@ cimport cython
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport uint8_t, uint64_t
 
-from gibbsarm.controller.learning.kernels cimport KERNELS, ROW_PADDING, weight_change
-from gibbsarm.controller.learning.qfunction cimport (
+from gibbsarm.controller.learning.kernels cimport (
+    KERNELS,
     MAX_ACTION_BINS,
-    QFunction,
-    add_gumbel_noise,
-    best_bin,
+    ROW_PADDING,
+    SPARE_GUMBELS,
+    draw_gumbels,
+    weight_change,
 )
+from gibbsarm.controller.learning.qfunction cimport GUMBEL_QUANTILES, QFunction
 
 import numpy as np
 
@@ -31,6 +33,16 @@ def bin_likeness(levels, smoothing, action_dimensions):
     smooth = levels[:, None] * levels + CURVE_SHARE * curve[:, None] * curve
     alone = np.eye(len(levels))
     return STATE_SHARE / action_dimensions + smoothing * smooth + (1.0 - smoothing) * alone
+
+
+cdef inline int best_bin(const float* scores, int count, int current) noexcept nogil:
+    """Ties keep the current bin, so an untrained arm stays still."""
+    cdef float top = scores[current]
+    cdef int candidate
+    for candidate in range(count):
+        current = candidate if scores[candidate] > top else current
+        top = scores[candidate] if scores[candidate] > top else top
+    return current
 
 
 @cython.final
@@ -139,6 +151,7 @@ cdef class TableTiles(QFunction):
         self, uint8_t* action_bins, int sweeps, float noise, const float* lean, uint64_t* random
     ) noexcept nogil:
         cdef float scores[MAX_ACTION_BINS]
+        cdef float gumbels[MAX_ACTION_BINS + SPARE_GUMBELS]
         cdef const float* own
         cdef float slope, gain, best_gain, present
         cdef int dimension, level, drawn, bins = self.action_bins
@@ -157,7 +170,9 @@ cdef class TableTiles(QFunction):
                     scores[level] = gain + lean[dimension] * self.levels[level]
                 largest = max(largest, value + best_gain)
                 if noise > 0.0:
-                    add_gumbel_noise(scores, bins, noise, random)
+                    draw_gumbels(gumbels, bins, GUMBEL_QUANTILES, random)
+                    for level in range(bins):
+                        scores[level] += noise * gumbels[level]
                 drawn = best_bin(scores, bins, action_bins[dimension])
                 value += own[drawn] + slope * self.levels[drawn] - present
                 action_bins[dimension] = drawn

@@ -51,7 +51,7 @@ END
 
 check_neon() {
     local kernels=$work/$1/site/gibbsarm/controller/learning/kernels.so count pattern
-    for loop in sum_rows add_to_rows blend tally_covers list_hits; do
+    for loop in sum_rows add_to_rows blend sweep_groups list_hits; do
         pattern=${vector_add[$1]}
         [ $loop = list_hits ] && pattern=${vector_and[$1]}
         count=$("${triplet[$1]}-objdump" --disassemble="${loop}_baseline" "$kernels" | grep -cE "$pattern" || true)
@@ -64,7 +64,23 @@ learn() {
     "$1" -m gibbsarm learn "${@:2}" --json 2>/dev/null | grep -oE '"weights_sha256": "\w+"'
 }
 
+# The paper's layout has kernels of its own, which reaching does not use.
+paper_weights() {
+    "$1" -c "
+from gibbsarm.controller import Controller
+for settings in ({'preset': 'paper'}, {'preset': 'paper', 'tiles': 900, 'action_bins': 20}, {}):
+    c = Controller([0] * 8, [9] * 8, [0] * 8, [1] * 8, **settings)
+    action = c.act([0] * 8)
+    for n in range(200):
+        action = c.step(-action[0], [n % (k + 2) for k in range(8)])
+    print(c.weights_sha256[:16], c.act([1] * 8, greedy=True).tobytes().hex()[::16], end=' ')
+print()"
+}
+
 test_under_qemu() {
+    paper_weights "$work/$1/python" >"$work/runs/$1.paper"
+    learn "$work/$1/python" examples/damage.toml --steps 300 --out "$work/runs/$1-sensed" \
+        >"$work/runs/$1.sensed"
     learn "$work/$1/python" --steps 2400 --out "$work/runs/$1" >"$work/runs/$1.sha256"
     "$work/$1/python" -m pytest -q -p no:cacheprovider -m "not heavy" --durations 3 \
         tests/learning tests/motion tests/hardware/test_framing.py
@@ -95,6 +111,9 @@ learn "$python" --steps 1700 --out "$work/runs/relay" >/dev/null
 learn "$work/arm64/python" --resume "$work/runs/relay" --steps 100 >/dev/null
 learn "$work/armhf/python" --resume "$work/runs/relay" --steps 100 >/dev/null
 learn "$python" --resume "$work/runs/relay" --steps 500 >"$work/runs/relay.sha256"
-(cd "$work/runs" && grep . ./*.sha256)
-[ "$(cat "$work"/runs/*.sha256 | wc -l)" -eq 4 ]
-[ "$(sort -u "$work"/runs/*.sha256 | wc -l)" -eq 1 ]
+paper_weights "$python" >"$work/runs/native.paper"
+learn "$python" examples/damage.toml --steps 300 --out "$work/runs/sensed" >"$work/runs/native.sensed"
+cd "$work/runs"
+grep . ./*.sha256 ./*.paper ./*.sensed
+[ "$(cat ./*.sha256 ./*.paper ./*.sensed | wc -l)" -eq 10 ]
+for kind in sha256 paper sensed; do [ "$(sort -u ./*."$kind" | wc -l)" -eq 1 ]; done

@@ -75,8 +75,9 @@ def test_every_instruction_set_gives_the_same_bits():
         from gibbsarm.controller import Controller
         from gibbsarm.controller.learning.kernels import INSTRUCTION_SET
         print(INSTRUCTION_SET)
-        for preset in ("default", "paper"):
-            c = Controller([0] * 3, [9] * 3, [0] * 8, [1] * 8, preset=preset)
+        wide = {"preset": "paper", "tiles": 900, "action_bins": 20, "sweeps": 3}
+        for settings in ({}, {"preset": "paper"}, wide):
+            c = Controller([0] * 3, [9] * 3, [0] * 8, [1] * 8, **settings)
             c.act([1, 2, 3])
             for n in range(300):
                 c.step(n % 5 - 3, [n % 9, n % 7, n % 4])
