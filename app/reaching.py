@@ -78,7 +78,7 @@ def unseen_goals(
         return np.array([loop.guard.chain.tip_m(pose) for pose in poses_rad])
     practice, random = learned.part("practice"), Random(seed, "evaluation goals")
     tips = practice["moves"][: practice["moves_seen"][0], 1, loop.guard.joint_count :]
-    if not len(tips):
+    if not len(tips) or np.ptp(tips, axis=0).max() <= 2 * settings.tolerance:
         raise BadInputError("the run has not yet seen its tip move, so there are no goals to draw")
     return np.array([tips[random.below(len(tips)), : loop.sensor.dimensions] for _ in range(count)])
 

@@ -24,7 +24,7 @@ from gibbsarm.controller.tasks.settings import (
     controller_settings,
 )
 from gibbsarm.firmware_bridge.calibration_files import load_calibration
-from gibbsarm.outside.settings import SensorSettings, anchored
+from gibbsarm.outside.settings import SIMULATED, SensorSettings, anchored
 from gibbsarm.sim.arm import SERVO_KINDS
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 from gibbsarm.sim.damage import Damage
@@ -73,7 +73,11 @@ class RunSettings:
         sensor, is_box = self.sensor, self.arm_is_box
         for is_wrong, why in (
             (sensor != SensorSettings() and not sensor, "[sensor] needs a source"),
-            (sensor and not sensor.dimensions, "[sensor] needs dimensions: 1, 2 or 3"),
+            (
+                sensor and not sensor.dimensions,
+                f"sensor {Path(sensor.source).name!r} is not tracker or camera, so it needs "
+                "dimensions under [sensor] in a settings file",
+            ),
             (
                 sensor and self.reaches and not sensor.tolerance,
                 "[sensor] needs a tolerance: how close counts as reached, in its own units",
@@ -176,7 +180,10 @@ def load_settings(path: Path | None, **options: Any) -> RunSettings:
         options["own_task"] = anchored(options["own_task"], Path())
     if "sensor" in options:
         source = anchored(options["sensor"], Path())
-        options["sensor"] = values.get("sensor", {}) | {"source": source}
+        filed, replaced = values.get("sensor", {}), _parse(values).sensor
+        if replaced.is_simulated and source not in SIMULATED:
+            filed = {"dimensions": replaced.dimensions, "tolerance": replaced.tolerance} | filed
+        options["sensor"] = filed | {"source": source}
     settings = _parse(values | options)
     settings.check_whole()
     return settings
@@ -212,6 +219,8 @@ def field_names(kind: Any) -> list[str]:
 def _parse(given: dict[str, Any]) -> RunSettings:
     values = dict(given)
     checks.check_names(values, [*field_names(RunSettings), "minutes"])
+    if isinstance(values.get("task"), str):
+        raise BadInputError("task is a [task] section: name your own with own_task")
     if "damage" in values:
         values["sensor"] = {"source": "tracker"} | section(values, "sensor")
     if section(values, "sensor"):

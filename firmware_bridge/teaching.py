@@ -14,6 +14,8 @@ from gibbsarm.firmware_bridge.checkup import check_servos
 from gibbsarm.firmware_bridge.drivers.driver import Driver
 
 LEAST_TURN_DEGREES = 15
+# A wild reading must not widen a range.
+LOOKS_PER_MEDIAN = 7
 # The base stands on the table, so a reading far from its height means a wrong zero or direction.
 MOST_TABLE_HEIGHT_M = 0.06
 WAYS = (("forward", "backward"), ("to the arm's left", "to the arm's right"), ("up", "down"))
@@ -145,7 +147,8 @@ class Teaching:
 
     def _watch(self, instruction: str) -> Ticks:
         """Every servo's position, one row for each look, until the person is done."""
-        rows = np.array([self._positions() for _ in self._ask(instruction)])
+        looks = [self._positions() for _ in self._ask(instruction)]
+        rows = np.array(looks + [self._positions() for _ in range(LOOKS_PER_MEDIAN - 1)])
         wrapped = (np.abs(np.diff(rows, axis=0)) > 180 / self._bus.tick_degrees).any(axis=0)
         wrapped |= ((rows < self._bus.tick_range[0]) | (rows > self._bus.tick_range[1])).any(axis=0)
         if wrapped.any():
@@ -153,7 +156,8 @@ class Teaching:
                 f"the encoder of servo {self._found[int(wrapped.argmax())].id} wraps or ends "
                 "within that travel: turn it less far, or centre it with the maker's tool"
             )
-        return rows
+        windows = np.lib.stride_tricks.sliding_window_view(rows, LOOKS_PER_MEDIAN, axis=0)
+        return np.asarray(np.median(windows, axis=2), np.int64)
 
     def _positions(self) -> list[int]:
         ticks = []

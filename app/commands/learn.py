@@ -24,7 +24,7 @@ from gibbsarm.experiments.trials import need_lab
 from gibbsarm.gym_runs.settings import names_an_env
 from gibbsarm.outside.attach import own_task
 from gibbsarm.reaching import Score, untrained_controller
-from gibbsarm.settings import load_settings
+from gibbsarm.settings import load_settings, without_nones
 from gibbsarm.storage.folder import Destination, RunFolder
 from gibbsarm.storage.lesson import Lesson
 from gibbsarm.storage.recorder import Recorder
@@ -65,6 +65,8 @@ def learn(
     where = Destination(out, resume)
     source, folder = where.source, where.folder
     if env is not None or names_an_env(source.settings_path if source else file):
+        if source and not names_an_env(source.settings_path):
+            raise BadInputError(f"--env does not apply: {resume} is not a run of an environment")
         need_lab("gymnasium")
         from gibbsarm.gym_runs import commands
 
@@ -73,20 +75,21 @@ def learn(
 
     length_given = options["steps"] is not None or options["minutes"] is not None
     with ExitStack() as held:
-        controller, task, first_tick = None, None, 0
+        checkpoint, controller, task = None, None, None
         if source:
             held.enter_context(source.locked())
             settings, controller, checkpoint = source.load(**options)
-            first_tick = int(checkpoint.arrays["loop/ticks"][0])
         else:
             settings = load_settings(file, **options)
             controller = untrained_controller(settings) if settings.reaches else None
         rig = held.enter_context(open_rig(output, settings, wiring, yes=yes, dry_run=dry_run))
         if controller is None or not settings.reaches:
-            task, controller = held.enter_context(own_task(rig, controller, first_tick))
+            task, controller = held.enter_context(own_task(rig, checkpoint))
+            names = [settings.model.joints[place].name for place in task.state["moved"]]
+            output.say(f"The task moves {', '.join(names)}.")
         lesson = Lesson(rig.settings, controller, rig.loop, task)
         supervisor = Supervisor(rig, output.warn)
-        if source:
+        if checkpoint:
             lesson.resume(checkpoint, finish_first=not length_given)
         if dry_run:
             ticks = settings.steps if length_given else round(DRY_RUN_SECONDS * settings.rate_hz)
@@ -102,7 +105,9 @@ def learn(
             recorder = lesson.recorder(folder)
         code = _practise(output, lesson, supervisor, recorder)
 
-    run = shlex.quote(str(folder.path)) + (" --port ..." if wiring.port else "")
+    overrides = {"--task": options["own_task"], "--sensor": options["sensor"]} if source else {}
+    words = [word for pair in without_nones(overrides).items() for word in pair]
+    run = shlex.join([str(folder.path), *words]) + (" --port ..." if wiring.port else "")
     if code >= Exit.SIGNAL:
         output.say(f"Continue with: gibbsarm learn --resume {run}")
     if code == Exit.DONE and not settings.is_scored_in_simulation:
@@ -130,7 +135,7 @@ def _report_score(output: Output, lesson: Lesson, when: str, score: Score) -> No
 
 def _report_rewards(output: Output, task: OwnTask, folder: RunFolder) -> None:
     output.result["late_task_ticks"] = task.late_ticks
-    if task.late_ticks:
+    if task.late_ticks > 1:
         output.say(f"The arm held for {task.late_ticks:,} ticks, awaiting the task.")
     if tenths := trend(record_stretches(folder), task_rewards, 10):
         first, last = tenths[0][1], tenths[-1][1]

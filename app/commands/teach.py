@@ -76,6 +76,11 @@ def teach(
             taught = dataclasses.replace(taught, arm=model.name)
     taught = dataclasses.replace(taught, bus=family, baud=baud)
     write_atomically(out, [arm_file_text(taught).encode()])
+    for servo in taught.servos:
+        span = (servo.max_tick - servo.min_tick) * servo.tick_degrees
+        output.say(
+            f"{servo.name}: ticks {servo.min_tick} to {servo.max_tick}, a range of {span:.0f}°"
+        )
     output.result["calibration"] = str(out)
     output.say(f"Saved. Use it with {'--arm' if safe_box else '--calibration'} {out}")
     return Exit.DONE

@@ -48,13 +48,13 @@ def evaluate(output: Output, /, run: Path, wiring: Wiring, yes: bool, **given: A
     if names_an_env(folder.settings_path):
         return _evaluate_env(output, folder, wiring, given)
     for_arm = {name: given.pop(name, None) for name in ("servo", "rate_hz", "sensor", "own_task")}
-    settings, controller, learned = folder.load(**for_arm)
+    settings, _, learned = folder.load(**for_arm)
     if not settings.reaches:
         ticks = checks.whole_number("--steps", given.pop("steps", 400), 1, MAX_STEPS)
         _refuse(given, "a task of your own")
         with (
             open_rig(output, settings, wiring, yes=yes, frozen_at=learned) as rig,
-            own_task(rig, controller, frozen=True) as (task, _),
+            own_task(rig, learned, frozen=True) as (task, _),
         ):
             return _perform(output, rig, task, ticks, yes)
 
@@ -106,8 +106,10 @@ def _perform(output: Output, rig: Rig, task: Task, ticks: int, yes: bool) -> int
             show(rig.loop.tick_count)
 
         outcome = supervisor.run(task, ticks, gather)
-    output.result |= {"steps": rig.loop.tick_count, "mean_reward": total_reward / max(rewards, 1)}
-    output.say("Mean reward {mean_reward:.4g} over {steps:,} ticks".format(**output.result))
+    mean = total_reward / rewards if rewards else None
+    output.result |= {"steps": rig.loop.tick_count, "mean_reward": mean}
+    figure = "No step was rewarded" if mean is None else f"Mean reward {mean:.4g}"
+    output.say(f"{figure} over {rig.loop.tick_count:,} ticks")
     return conclude(output, supervisor, outcome)
 
 

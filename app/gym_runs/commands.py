@@ -4,9 +4,11 @@ import dataclasses
 import itertools
 import signal
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from gibbsarm.commands.output import Exit, Output
 from gibbsarm.controller import BadInputError, Controller, DivergedError
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.files import write_atomically
-from gibbsarm.gym_runs.environment import EnvFailedError
+from gibbsarm.gym_runs.environment import EnvFailedError, Environment
 from gibbsarm.gym_runs.settings import EnvSettings, load_env_settings
 from gibbsarm.gym_runs.training import Training, greedy_returns
 from gibbsarm.storage.folder import Destination, RunFolder
@@ -102,9 +104,19 @@ class _Run:
 
     def practise(self, output: Output) -> int:
         signals: list[int] = []
+
+        def on_signal(number: int, frame: FrameType | None) -> None:
+            signals.append(number)
+            # Only the environment may be cut short: the controller must be left whole.
+            callers = (caller.f_code for caller, _ in traceback.walk_stack(frame))
+            if len(signals) > 1 and {Environment.step.__code__, Environment.reset.__code__} & {
+                *callers
+            }:
+                raise EnvFailedError("it did not return")
+
         with ExitStack() as undo:
             for number in STOP_SIGNALS:
-                earlier = signal.signal(number, lambda heard, _: signals.append(heard))
+                earlier = signal.signal(number, on_signal)
                 undo.callback(signal.signal, number, earlier)
             try:
                 self._take_steps(output, signals)

@@ -1,5 +1,6 @@
 """A Gymnasium environment as the controller sees it: flat numbers in, flat numbers out."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -61,7 +62,8 @@ class Environment:
         Controller([0] * states, [1] * states, *self.action_range, tiles=1)
 
     def close(self) -> None:
-        self._env.close()
+        with suppress(Exception):
+            self._env.close()
 
     def reset(self, seed: int | None = None) -> Floats:
         try:

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gibbsarm.controller import BadInputError, Controller
+from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.loop.piped_sensor import PipedSensor
 from gibbsarm.controller.tasks.own_task import OwnTask
 from gibbsarm.outside.process import users_process
 from gibbsarm.outside.settings import is_python
 from gibbsarm.rigs.rig import Rig
+from gibbsarm.sim.sensor import SimulatedSensor
+from gibbsarm.storage.folder import is_within
 
 
 @contextmanager
@@ -26,7 +29,12 @@ def outside_sensor(rig: Rig) -> Iterator[None]:
     dimensions, max_age_s = settings.dimensions, settings.max_age_s
     pose_rad = loop.guard.state["goal_rad"].tolist()
     with users_process(
-        "sensor", settings.source, dimensions=dimensions, max_age_s=max_age_s, pose_rad=pose_rad
+        "sensor",
+        settings.source,
+        dimensions=dimensions,
+        max_age_s=max_age_s,
+        pose_rad=pose_rad,
+        real_time=loop.clock.real_time,
     ) as rig.processes["sensor"]:
         fds = rig.processes["sensor"].fds
         loop.sensor = PipedSensor(dimensions, max_age_s, len(pose_rad), loop.clock, fds)
@@ -35,31 +43,39 @@ def outside_sensor(rig: Rig) -> Iterator[None]:
 
 @contextmanager
 def own_task(
-    rig: Rig, controller: Controller | None, first_tick: int = 0, *, frozen: bool = False
+    rig: Rig, learned: Checkpoint | None, *, frozen: bool = False
 ) -> Iterator[tuple[OwnTask, Controller]]:
-    """The task that the rig's settings name, with this controller or else a new one."""
-    settings, model = rig.settings, rig.settings.model
+    """The task that the rig's settings name, and its controller: as learned, or else new."""
+    settings, model, guard = rig.settings, rig.settings.model, rig.loop.guard
+    pose_rad, sample = guard.state["goal_rad"], [0.0] * settings.sensor.dimensions
+    if isinstance(rig.loop.sensor, SimulatedSensor):
+        sample = rig.loop.sensor.true_value(pose_rad).tolist()
+    elif "sensor" in rig.processes:
+        sample = rig.processes["sensor"].news["ready"]["value"]
     with users_process(
         "task",
         settings.own_task,
         joints=[joint.name for joint in model.joints],
         lower_rad=model.lower_rad,
         upper_rad=model.upper_rad,
-        seed=[settings.seed, first_tick, frozen],
+        seed=[settings.seed, int(learned.arrays["loop/ticks"][0]) if learned else 0, frozen],
         has_geometry=model.has_geometry,
-        dimensions=settings.sensor.dimensions if settings.sensor else 0,
+        dimensions=settings.sensor.dimensions,
+        first_reading=[pose_rad.tolist(), guard.chain.tip_m(pose_rad).tolist(), sample],
     ) as rig.processes["task"]:
         process = rig.processes["task"]
         low, high, moved = (process.news["ready"][key] for key in ("low", "high", "moved"))
-        steps = [1] * len(moved)
-        controller = controller or Controller(
-            low, high, [-1] * len(moved), steps, settings.seed, **vars(settings.controller)
-        )
-        ranges = controller.state_low, controller.state_high, controller.action_high
-        if [low, high, steps] != [bounds.tolist() for bounds in ranges]:
-            raise BadInputError(
-                "the task's joints, state_low and state_high must stay as when the run began: "
-                "start a new run to change them"
-            )
-        task = OwnTask(controller, rig.loop.guard, rig.loop.clock, moved, process.fds, frozen)
-        yield task, controller
+        if learned is None:
+            steps = [-1] * len(moved), [1] * len(moved)
+            controller = Controller(low, high, *steps, settings.seed, **vars(settings.controller))
+        else:
+            controller = Controller.from_checkpoint(learned)
+            began = [controller.state_low, controller.state_high]
+            if moved != learned.part("own task")["moved"].tolist() or not is_within(
+                [low, high], began
+            ):
+                raise BadInputError(
+                    "the task's joints must stay as when the run began, and its states within "
+                    "the ranges of then: start a new run to change them"
+                )
+        yield OwnTask(controller, guard, rig.loop.clock, moved, process.fds, frozen), controller

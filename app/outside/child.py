@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.loop.channel import PATIENCE_SECONDS
 from gibbsarm.controller.tasks.own_task import QUESTION
 from gibbsarm.outside import samples
 from gibbsarm.outside.settings import is_python
@@ -29,6 +31,8 @@ class Child:
         os.set_blocking(self._news_fd, False)
 
     def run(self) -> None:
+        # SIGALRM ends a hung process even if gibbsarm was killed, and so cannot.
+        signal.alarm(2 * self._brief["start_seconds"])
         try:
             self._serve_task() if self._brief["role"] == "task" else self._serve_sensor()
         except BaseException as error:
@@ -52,7 +56,9 @@ class Child:
             raise BadInputError(f"give it as FILE.py:NAME, not {self._source}")
         spec = importlib.util.spec_from_file_location("users_code", path)
         if not (spec and spec.loader and Path(path).is_file()):
-            raise BadInputError(f"there is no file {path}")
+            raise BadInputError(
+                f"there is no file {path}; --{self._brief['role']} can name another"
+            )
         sys.path.insert(0, str(Path(path).parent))
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
@@ -62,11 +68,15 @@ class Child:
 
     def _questions(self, size: int) -> Iterator[bytes]:
         """The newest each time: a slow sensor skips those that it had no time for."""
+        signal.alarm(0)
         while waiting := os.read(self._questions_fd, size * 1024):
+            signal.alarm(2 * PATIENCE_SECONDS)
             yield waiting[-size:]
+            signal.alarm(0)
 
     def _serve_task(self) -> None:
         interpreter = Interpreter(self._load() if self._source else FollowReward, self._brief)
+        interpreter.try_out()
         self._tell(ready=interpreter.shape)
         for question in self._questions(QUESTION.size):
             os.write(self._answers_fd, interpreter.answer(question))
@@ -76,26 +86,28 @@ class Child:
         dimensions, pose_rad = self._brief["dimensions"], np.array(self._brief["pose_rad"])
         if is_python(self._source):
             function = self._load()
-            self._await_sound_sample(iter([samples.from_function(function, pose_rad, dimensions)]))
+            # The first call may be slow, while a camera wakes up.
+            tries = (samples.from_function(function, pose_rad, dimensions) for _ in range(3))
+            self._await_sound_sample(tries)
             poses_rad = (np.frombuffer(asked).copy() for asked in self._questions(pose_rad.nbytes))
             stream = (samples.from_function(function, pose, dimensions) for pose in poses_rad)
             self._forward(stream)
         else:
             lines = samples.from_lines(self._source, dimensions)
             self._await_sound_sample(lines)
+            signal.alarm(0)
             self._forward(lines)
             raise BadInputError("its pipe was closed")
 
     def _await_sound_sample(self, stream: Iterator[samples.Sample]) -> None:
         problem = "its pipe was closed"
         for _, sample in zip(range(MOST_BAD_FIRST_SAMPLES), stream, strict=False):
-            # A function's first call may be slow, while a camera wakes up.
-            is_late = sample.age_s > self._brief["max_age_s"] and not is_python(self._source)
+            is_late = self._brief["real_time"] and sample.age_s > self._brief["max_age_s"]
             if not (sample.problem or is_late):
-                return self._tell(ready={})
+                return self._tell(ready={"value": sample.value})
             problem = sample.problem or (
                 f"its samples are {sample.age_s:,.2f} s old, past max_age_s: check that t is "
-                "Unix time in seconds, and that each line is flushed"
+                "Unix time in seconds, that each line is flushed, or that the function is quick"
             )
             self._tell(problem=problem)
         raise BadInputError(problem)

@@ -38,6 +38,10 @@ class UsersProcess:
         return bool(heard)
 
     @property
+    def has_ended(self) -> bool:
+        return self._child.poll() is not None
+
+    @property
     def trouble(self) -> str:
         """The last thing known to have gone wrong, if any."""
         with suppress(subprocess.TimeoutExpired):
@@ -53,7 +57,7 @@ def users_process(role: str, source: str, **brief: object) -> Iterator[UsersProc
     """`role` is "sensor" or "task". Yields once it is ready."""
     questions, answers, news = os.pipe(), os.pipe(), os.pipe()
     theirs = questions[0], answers[1], news[1]
-    brief |= {"role": role, "source": source, "fds": theirs}
+    brief |= {"role": role, "source": source, "fds": theirs, "start_seconds": START_SECONDS}
     with ExitStack() as undo:
         undo.callback(os.close, news[0])
         undo.callback(os.close, answers[0])

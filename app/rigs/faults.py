@@ -5,6 +5,7 @@ from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.outside.process import UsersProcess
 
+FAULT_OF = {"sensor": Outcome.SENSOR_LOST, "task": Outcome.TASK_FAILED}
 EXPLANATIONS = {
     Outcome.DIVERGED: "the weights diverged, and the last good checkpoint is kept. "
     "Start again with a lower step_size under [controller]",
@@ -26,6 +27,7 @@ EXPLANATIONS = {
     Outcome.OVERHEATED: "servo {hottest_id} reached {hottest_c:.0f} °C: let it cool, "
     "and lighten the load or lower speed_rad_s",
     Outcome.SENSOR_LOST: "lost the sensor: {trouble}",
+    Outcome.SENSOR_FROZEN: "the sensor's value stays the same while the arm moves",
     Outcome.TASK_FAILED: "the task failed: {trouble}",
     Outcome.TASK_HUNG: f"the task hung: it gave no answer for {PATIENCE_SECONDS} seconds",
 }
@@ -36,16 +38,15 @@ def explain(
 ) -> str | None:
     if outcome not in EXPLANATIONS:
         return None
-    process = processes.get(
-        {Outcome.SENSOR_LOST: "sensor", Outcome.TASK_FAILED: "task"}.get(outcome, "")
-    )
+    process = next((processes[role] for role in processes if FAULT_OF[role] == outcome), None)
     trouble = process.trouble if process else ""
     latest = loop.monitor.latest
     return EXPLANATIONS[outcome].format(
         **latest,
         from_servo=f" from servo {latest['troubled_id']}" if latest["troubled_id"] >= 0 else "",
         flags=flags,
-        trouble=trouble or f"for {PATIENCE_SECONDS} seconds it was silent, late or saw nothing",
+        trouble=trouble
+        or f"for {PATIENCE_SECONDS} seconds it was silent, later than max_age_s, or saw nothing",
         least_v=loop.monitor.least_voltage_v,
         joint=loop.guard.model.joints[loop.monitor.stalled_joint].name,
     )

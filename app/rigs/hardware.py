@@ -19,13 +19,14 @@ from gibbsarm.controller.tasks.goals import home_pose
 from gibbsarm.controller.tasks.transit import Transit
 from gibbsarm.firmware_bridge.calibration import STOP_MARGIN_RAD
 from gibbsarm.firmware_bridge.connection import Connection
-from gibbsarm.rigs.faults import explain
+from gibbsarm.rigs.faults import FAULT_OF, explain
 from gibbsarm.rigs.rig import Rig, real_time
 from gibbsarm.settings import RunSettings
 from gibbsarm.simulation import UNTIL_DONE
 
 COOL_C = 48
 REPLANS = 4
+SIGNAL_SECONDS = 0.2
 COOLING_POLL_SECONDS = 0.2
 # A resting arm touches the table, and a hand calibration is a few degrees out. More is an error.
 DEEPEST_START_M = 0.04
@@ -136,6 +137,10 @@ class HardwareRig(Rig):
                 if outcome == Outcome.FINISHED:
                     task.start_afresh()
                     outcome = self._run(task, last_tick - self.loop.tick_count)
+                if outcome in FAULT_OF.values():
+                    # Ctrl-C ends a whole pipeline, and the loop may hear of that before we do.
+                    time.sleep(SIGNAL_SECONDS)
+                    outcome = Outcome.INTERRUPTED if self._stopping else outcome
                 outcome = self._wind_down(outcome)
                 if outcome != Outcome.WARM or not (self.can_rest and self.goes_on_when_cool):
                     break
@@ -164,7 +169,10 @@ class HardwareRig(Rig):
     def _called_off(self) -> Outcome:
         if self.loop.emergency_stop and self.loop.emergency_stop.latched:
             return Outcome.EMERGENCY_STOP
-        return Outcome.INTERRUPTED if self._stopping else Outcome.RUNNING
+        if self._stopping:
+            return Outcome.INTERRUPTED
+        ended = (FAULT_OF[role] for role, process in self.processes.items() if process.has_ended)
+        return next(ended, Outcome.RUNNING)
 
     def _run(self, task: Task, ticks: int = UNTIL_DONE) -> Outcome:
         self.connection.set_watchdog(armed=True)

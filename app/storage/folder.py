@@ -10,11 +10,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from gibbsarm.controller import BadInputError, Controller
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.files import UNFINISHED, write_atomically
 from gibbsarm.settings import RunSettings, load_settings
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
+
+
+def is_within(inner: ArrayLike, outer: ArrayLike) -> bool:
+    """Each is a row of lows, and a row of highs."""
+    return np.shape(inner) == np.shape(outer) and bool(
+        (np.clip(inner, *np.array(outer)) == inner).all()
+    )
 
 
 class RunFolder:
@@ -84,12 +94,22 @@ class RunFolder:
             ("sensor's dimensions", settings.sensor.dimensions, sensor_dimensions),
             ("seed", settings.seed, controller.seed),
             ("[controller] settings", settings.controller, controller.settings),
-            ("arm", model, own.model),
         ]
-        if settings.reaches:
+        if settings.arm_is_box and own.arm_is_box:
+            names = [[joint.name for joint in each.joints] for each in (model, own.model)]
+            fixed.append(("arm", names[0], names[1]))
+        else:
+            fixed.append(("arm", model, own.model))
+        if settings.reaches and not checkpoint.part("own task"):
             joints = len(controller.action_low)
-            fixed.append(("arm", model.lower_rad, controller.state_low[:joints].tolist()))
-            fixed.append(("arm", model.upper_rad, controller.state_high[:joints].tolist()))
+            began = [
+                controller.state_low[:joints].tolist(),
+                controller.state_high[:joints].tolist(),
+            ]
+            limits = [model.lower_rad, model.upper_rad]
+            # A box may shrink, since one of its corners may turn out unsafe.
+            has_shrunk = settings.arm_is_box and is_within(limits, began)
+            fixed.append(("arm", began if has_shrunk else limits, began))
         for name, now, then in fixed:
             if now != then:
                 raise BadInputError(

@@ -20,6 +20,7 @@ cpdef enum Outcome:
     SENSOR_LOST
     TASK_FAILED
     TASK_HUNG
+    SENSOR_FROZEN
 
 
 # Turns readings into states and rewards, and actions into joint goals. The loop calls `choose`,

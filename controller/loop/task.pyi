@@ -19,6 +19,7 @@ class Outcome(IntEnum):
     SENSOR_LOST = 15
     TASK_FAILED = 16
     TASK_HUNG = 17
+    SENSOR_FROZEN = 18
 
 class Task:
     def start_afresh(self) -> None: ...

@@ -31,6 +31,7 @@ cdef double BRAKING_DECISIONS = 3
 
 cdef struct Question:
     double seconds
+    double has_stalled
     Vec tip_m
     double sample[3]
     double joints_rad[MAX_JOINTS]
@@ -63,6 +64,7 @@ cdef class OwnTask(Task):
     cdef int64_t[::1] ticks
     cdef double[::1] last_reward, last_pose_rad
     cdef int64_t asked_ns, patience_ns
+    cdef bint has_stalled
     cdef bint is_frozen, has_asked, answer_is_stale, move_is_whole, has_lesson
     cdef Outcome outcome
     cdef Transition lesson
@@ -83,6 +85,7 @@ cdef class OwnTask(Task):
         self.patience_ns = PATIENCE_SECONDS * 10**9
         self.channel = Channel(*fds, STATE + self.learner.state_dimensions + len(moved))
         self.state = {"ticks": np.zeros(1, np.int64), "last_reward": np.full(1, np.nan)}
+        self.state["moved"] = self.moved.base
         self.ticks, self.last_reward = self.state["ticks"], self.state["last_reward"]
         self.bins = np.zeros((2, self.learner.state_dimensions), np.uint8)
         self.action, self.step_made = np.zeros((2, len(moved)), np.float32)
@@ -114,6 +117,7 @@ cdef class OwnTask(Task):
     cdef void ask(self, const Record* record) noexcept nogil:
         cdef Question question
         question.seconds = (self.ticks[0] - 1) / self.clock.rate_hz
+        question.has_stalled, self.has_stalled = self.has_stalled, False
         question.tip_m = self.chain.tip_at(record.joints_rad)
         memcpy(question.sample, record.sample, sizeof(question.sample))
         memcpy(question.joints_rad, record.joints_rad, sizeof(question.joints_rad))
@@ -184,6 +188,11 @@ cdef class OwnTask(Task):
         cdef double before = reward if isnan(self.last_reward[0]) else self.last_reward[0]
         self.last_reward[0] = reward
         return (reward / self.learner.horizon if terminated else reward) - before
+
+    cdef Outcome after_stall(self) noexcept nogil:
+        """The episode ends, rather than press on whatever is in the way again."""
+        self.has_stalled = True
+        return Outcome.RUNNING
 
     cdef Outcome learn(self, Record* record) noexcept nogil:
         if self.has_lesson:

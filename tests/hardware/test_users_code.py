@@ -1,15 +1,20 @@
 """Users' tasks and sensors, and arms with no model, on emulated servos."""
 
+import fcntl
 import json
+import os
+import signal
 import subprocess
+import termios
 import threading
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support.bench import RAD_PER_TICK, ended
-from support.processes import running
+from support.processes import running, wait_until
 
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.loop.records import Event
@@ -57,6 +62,10 @@ def test_a_slow_task_slows_the_arm_but_not_the_loop(bench):
 def teach_box(bench):
     def follow(words, *poses_rad):
         assert words in process.stderr.readline()
+        time.sleep(0.2)
+        bench.servo(0).position_tick, sound_tick = 3000, bench.servo(0).position_tick
+        time.sleep(0.02)  # a wild reading
+        bench.servo(0).position_tick = sound_tick
         for pose_rad in poses_rad:
             for place, angle_rad in enumerate(pose_rad):
                 bench.servo(place).position_tick = 2048 + angle_rad / RAD_PER_TICK
@@ -80,7 +89,7 @@ def teach_box(bench):
 
 
 @contextmanager
-def watched_by_a_camera(bench, *arguments, clock=time.time):
+def watched_by_a_camera(bench, *arguments, clock=time.time, **options):
     def watch():
         with suppress(OSError, ValueError):
             while True:
@@ -88,7 +97,7 @@ def watched_by_a_camera(bench, *arguments, clock=time.time):
                 print(json.dumps({"t": clock(), "value": value}), file=pipe, flush=True)
                 time.sleep(0.02)
 
-    with bench.command(*arguments, "--yes", stdin=subprocess.PIPE) as process:
+    with bench.command(*arguments, "--yes", stdin=subprocess.PIPE, **options) as process:
         pipe, process.stdin = process.stdin, None
         threading.Thread(target=watch, daemon=True).start()
         yield process
@@ -98,6 +107,7 @@ def watched_by_a_camera(bench, *arguments, clock=time.time):
 
 def test_an_arm_with_no_model_stays_in_its_taught_box_and_replays(bench, gibbsarm):
     box = teach_box(bench)
+    assert box.servos[0].max_tick == pytest.approx(2048 + 0.4 / RAD_PER_TICK, abs=2)
     with watched_by_a_camera(bench, "learn", "s.toml", "--steps", 120, "--out", bench.run) as run:
         learned = ended(run)
     assert learned.code == 0, learned.errors
@@ -109,6 +119,13 @@ def test_an_arm_with_no_model_stays_in_its_taught_box_and_replays(bench, gibbsar
     assert not any(bench.torques())
     assert Checkpoint.read(bench.run / "checkpoint.gibbs").arrays["learner/lessons"] > 30
     assert gibbsarm("replay", bench.run).json["identical"]
+
+    copy, widest = bench.run / "arm.toml", f"max_tick = {box.servos[0].max_tick}"
+    copy.write_text(copy.read_text().replace(widest, "max_tick = 2100"))
+    bench.calibration, since_s = copy, time.monotonic()
+    with watched_by_a_camera(bench, "learn", "--resume", bench.run, "--steps", 60) as run:
+        assert ended(run).code == 0
+    assert max(write.value for write in bench.goals(0, since_s)) <= 2100
 
 
 def test_nothing_moves_without_a_box_outside_it_or_with_a_dead_sensor(bench):
@@ -124,3 +141,46 @@ def test_nothing_moves_without_a_box_outside_it_or_with_a_dead_sensor(bench):
     bench.calibration = lerobot
     assert "give no other" in bench.finish("learn", "s.toml", "--yes").json["error"]
     assert bench.only_read()
+
+
+def test_a_signal_that_also_ends_the_task_still_parks(bench):
+    (bench.folder / "lift.py").write_text(TASK.format("pass"))
+    with bench.practising("--task", "lift.py:Lift") as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(children), signal.SIGTERM)
+        time.sleep(0.08)
+        process.terminate()
+        assert ended(process).code == 128 + signal.SIGTERM
+    bench.assert_parked()
+
+
+def test_the_arm_does_not_rise_for_a_sensor_that_has_ended(bench):
+    (bench.folder / "s.py").write_text(
+        "import os, threading\n"
+        "def sense(joints_rad):\n    threading.Timer(0.1, os._exit, [0]).start()\n    return 1"
+    )
+    (bench.folder / "s.toml").write_text('[sensor]\nsource = "s.py:sense"\nmeasures = "reward"')
+    keyboard, terminal = os.openpty()
+    with bench.command("learn", "s.toml", stdin=terminal) as process:
+        wait_until(lambda: "will rise" in process.stderr.readline())
+        time.sleep(1)
+        os.write(keyboard, b"y\n")
+        assert ended(process).json["stop_reason"] == "sensor_lost"
+    os.close(keyboard)
+    os.close(terminal)
+    assert bench.only_read()
+
+
+def test_a_key_is_the_emergency_stop_when_samples_come_on_standard_input(bench):
+    teach_box(bench)
+    keyboard, terminal = os.openpty()
+    options = {
+        "start_new_session": True,
+        "preexec_fn": lambda: fcntl.ioctl(terminal, termios.TIOCSCTTY, 0),
+    }
+    with watched_by_a_camera(bench, "learn", "s.toml", "--out", bench.run, **options) as process:
+        bench.wait_ticks(5)
+        os.write(keyboard, b" ")
+        assert ended(process).json["stop_reason"] == "emergency_stop"
+    os.close(keyboard)
+    os.close(terminal)

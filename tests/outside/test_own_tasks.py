@@ -36,8 +36,9 @@ def test_a_task_learns_repeats_resumes_and_moves_only_its_joints(gibbsarm):
     assert not load_records("run")["goals_rad"][:, [0, 3, 4]].any()
     assert gibbsarm("learn", "--resume", "run", "--steps", 50).json["steps"] == 1550
     assert gibbsarm("eval", "run").json["mean_reward"] > 0.38
+    assert gibbsarm("eval", "run", "--steps", 1).json["mean_reward"] is None
     assert "not reaching" in gibbsarm("reach", "run", "--to", "0.2,0,0.2").json["error"]
-    Path("lift.py").write_text(Path("lift.py").read_text().replace(', "elbow_flex"', ""))
+    Path("lift.py").write_text(Path("lift.py").read_text().replace("elbow_flex", "wrist_flex"))
     assert "must stay as" in gibbsarm("learn", "--resume", "run").json["error"]
     Path("lift.py").unlink()
     assert gibbsarm("report", "run").code == 0
@@ -47,8 +48,8 @@ def test_a_task_learns_repeats_resumes_and_moves_only_its_joints(gibbsarm):
     ("trouble", "reason", "cause"),
     [
         ("1 / 0", "task_failed", "lift.py line 7: ZeroDivisionError"),
-        ("return float('nan')", "task_failed", "what reward returns must be a number"),
-        ("return None", "task_failed", "what reward returns must be a number"),
+        ("return float('nan')", "task_failed", "reward must return one number"),
+        ("return None", "task_failed", "what reward returns must be"),
         ("raise SystemExit", "task_failed", "SystemExit"),
         ("import ctypes; ctypes.string_at(0)", "task_failed", "crashed"),
         ("sum(range(10**14))", "task_hung", "no answer for 5 seconds"),  # keeps the GIL
@@ -68,6 +69,13 @@ def test_a_task_that_goes_wrong_is_named_and_the_run_saved(gibbsarm, trouble, re
         ("class U: pass", "no function or class called T"),
         ("class T(:", "SyntaxError"),
         ("import no_such_module", "t.py line 1: ModuleNotFoundError"),
+        ("class T:\n def reward(self, arm): return arm.tip", "t.py line 2: AttributeError"),
+        ("class T:\n reward = print\n joint = []", "did you mean 'joints'"),
+        ("class T:\n reward = print\n done = False", "done must be a method"),
+        (
+            "class T:\n reward = print\n def reset(self, arm): return [30] * 5",
+            "must return radians",
+        ),
         ("class T:\n reward = observe = print", "needs state_low and state_high"),
         ("class T:\n reward = print\n joints = ['elbow']", "did you mean 'elbow_flex'"),
         ("class T:\n reward = print\n joints = 'elbow_flex'", "a list of different joint names"),
@@ -89,7 +97,7 @@ def test_episodes_start_where_reset_says_and_a_time_limit_is_no_termination(
 class T:
     joints = ["shoulder_pan"]
     {rule[ending]}
-    def reward(self, arm): return 1
+    def reward(self, arm): return arm.tip_m[2] > 0
     def reset(self, arm): return [0.5]
 """)
     gibbsarm("learn", "--task", "t.py:T", "--steps", 1500, "--out", "run")
@@ -115,6 +123,7 @@ def test_a_sensor_of_reward_needs_no_task(gibbsarm):
         ("return 1, 2, 3", 2, "must be 1 finite number, not (1, 2, 3)"),
         ("raise OSError('no camera')", 2, "s.py line 2: OSError: no camera"),
         ("return 1 / (joints_rad[0] == 0).item()", 3, "s.py line 2: ZeroDivisionError"),
+        ("return 5", 3, "stays the same"),
         ("return None", 3, "saw nothing"),
     ],
 )
