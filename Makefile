@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 COMPILED := $(shell find controller sim firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test lint test-install test-firmware test-arm fuzz soak bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym
+.PHONY: demo test lint test-install test-firmware test-arm fuzz soak
+.PHONY: bench bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -50,8 +51,15 @@ bench-papers: $(VENV)/test.installed $(VENV)/built
 soak: $(VENV)/test.installed $(VENV)/built
 	PYTHONPATH=tests $(BIN)/python benchmarks/soak.py
 
+# The peers get an environment of their own. cyclictest needs root, or real-time limits.
+bench:
+	tests/need_packages.sh rt-tests libopenblas-dev g++
+	$(MAKE) VENV=.venv-peers .venv-peers/peers.installed .venv-peers/built
+	tests/cross/run.sh .venv-peers/bin/python
+	.venv-peers/bin/python benchmarks/against_peers.py
+
 bench-speed: $(VENV)/test.installed $(VENV)/built
-	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=mean
+	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name
 
 bench-learning: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/python benchmarks/reach_success.py
@@ -60,14 +68,15 @@ bench-damage: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/python benchmarks/damage.py
 	$(BIN)/python benchmarks/pixels.py
 
-bench-gym: $(VENV)/bench.installed $(VENV)/built
+bench-gym: $(VENV)/mujoco.installed $(VENV)/built
 	$(BIN)/python benchmarks/gym_returns.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 INCLUDED_IN_dev := test lab
-INCLUDED_IN_bench := test lab
+INCLUDED_IN_peers := test lab
+INCLUDED_IN_mujoco := lab
 INCLUDED_IN_test := lab
 
 $(VENV)/%.installed: pyproject.toml setup.py | $(BIN)/python

@@ -16,3 +16,26 @@ def row(*cells):
 
 def mean_and_worst(rates):
     return f"{np.mean(rates):.1%} ({np.min(rates):.1%})"
+
+
+class Findings:
+    """Prints tables and verdicts. Given a page, it also rewrites that page's marked tables."""
+
+    def __init__(self, page=None):
+        self.page, self.verdicts = page, []
+
+    def table(self, name, lines):
+        text = "\n".join(lines).strip()
+        print(f"\n{text}\n", flush=True)
+        if self.page:
+            opening, closing = f"<!-- {name} -->\n", f"\n<!-- /{name} -->"
+            before, rest = self.page.read_text("utf-8").split(opening)
+            after = rest[rest.index(closing) :]
+            self.page.write_text(f"{before}{opening}\n{text}\n{after}", "utf-8")
+
+    def plot(self, name, figure):
+        if self.page:
+            figure.savefig(self.page.with_name(f"{name}.png"), dpi=100)
+
+    def target(self, claim, is_met):
+        self.verdicts.append(row(claim, "Met" if is_met else "**Missed**"))

@@ -21,6 +21,7 @@ from gibbsarm.reaching import practice_task, untrained_controller
 from gibbsarm.rigs.rig import Rig, real_time
 from gibbsarm.settings import load_settings
 from gibbsarm.supervisor import Supervisor
+from gibbsarm.worst_case import worst_case
 
 COLUMNS = {"wake_up": "late_ns", "compute": "compute_ns", "bus": "bus_ns"}
 FIGURES = {"median": 50, "p99": 99, "p99.9": 99.9, "max": 100}
@@ -31,8 +32,8 @@ class TimedSimulation(Rig):
     """A simulated arm on the real clock, with the privileges that a real one would get."""
 
     def work(self, task: Task, ticks: int) -> Outcome:
-        self.ask_for_privileges()
-        return super().work(task, ticks)
+        with self.privileged():
+            return super().work(task, ticks)
 
 
 @click.command()
@@ -80,17 +81,23 @@ def bench(
     times_us["tick"] = sum(times_us.values())
     if wiring.port is None:
         del times_us["bus"]
-    output.result["machine"] = machine = _machine(rig.policy)
+    output.result["machine"] = machine = describe_machine(rig.policy)
     output.say(
         "{cpu}, {cores} cores, Linux {kernel}, {kernels} kernels, {policy}".format(**machine)
     )
     output.say(f"{ticks:,} ticks at {settings.rate_hz:g} Hz, {output.result['overruns']} overruns")
     for name, own_us in times_us.items():
         output.result[name] = _describe(output, name, own_us)
+    worst = output.result["worst_case"] = worst_case(settings)
+    output.say(
+        f"\nWorst case: at most {worst['operations']:,} operations a tick, in "
+        f"{worst['memory_bytes'] / 1e6:.1f} MB. With every tile hit, a tick took "
+        f"{worst['compute_us']:,.0f} µs."
+    )
     return Exit.MISSED if output.result["tick"]["p99_us"] > limit_us else Exit.DONE
 
 
-def _machine(policy: str) -> dict[str, Any]:
+def describe_machine(policy: str) -> dict[str, Any]:
     # A Pi names its board under "Model".
     names = re.findall(r"^(?:model name|Model)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
     return {

@@ -126,7 +126,10 @@ class HardwareRig(Rig):
         self.loop.monitor.watches_heat = not parking
 
     def work(self, task: Task, ticks: int) -> Outcome:
-        self.ask_for_privileges()
+        with self.privileged():
+            return self._work(task, ticks)
+
+    def _work(self, task: Task, ticks: int) -> Outcome:
         if self.connection.bus.wire.read_only:
             self.loop.monitor.watches_stalls = False
             return self.loop.run(task, ticks)

@@ -1,6 +1,9 @@
 """A rig is an arm in its loop, ready for work. This one is simulated."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from queue import SimpleQueue
 from types import ModuleType
 from typing import Any
@@ -11,6 +14,8 @@ from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.outside.process import UsersProcess
 from gibbsarm.rigs.faults import explain
 from gibbsarm.settings import RunSettings
+
+WAKE_UP_LIMIT = Path("/dev/cpu_dma_latency")
 
 
 def real_time() -> ModuleType:
@@ -35,8 +40,9 @@ class Rig:
         """Blocks, so it gets a thread of its own."""
         return self.loop.run(task, ticks)
 
-    def ask_for_privileges(self) -> None:
-        """For the calling thread."""
+    @contextmanager
+    def privileged(self) -> Iterator[None]:
+        """For the calling thread, as far as is permitted."""
         refused = real_time().go_real_time()
         self.policy = "SCHED_OTHER" if "real-time priority" in refused else "SCHED_FIFO"
         if refused:
@@ -44,6 +50,11 @@ class Rig:
                 f"Running without {' or '.join(refused)}, so ticks may be late: "
                 "`gibbsarm doctor` has the remedy."
             )
+        with ExitStack() as held:
+            # While this is open, cores do not sleep deeply, and so wake sooner. It needs root.
+            with suppress(OSError):
+                held.enter_context(WAKE_UP_LIMIT.open("r+b", buffering=0)).write(bytes(4))
+            yield
 
     def request_stop(self, *, at_once: bool) -> None:
         self.loop.interrupted = True

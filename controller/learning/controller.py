@@ -47,14 +47,21 @@ class Controller(Frontend):
         self._assemble(ranges, seed, usual.changed(settings), None)
 
     def _assemble(
-        self, ranges: list[ArrayLike], seed: int, settings: Settings, tiles: Tiles | None
+        self,
+        ranges: list[ArrayLike],
+        seed: int,
+        settings: Settings,
+        tiles: Tiles | None,
+        *,
+        is_new: bool = True,
     ) -> None:
         self.state_low, self.state_high = checked_range("state", *ranges[:2])
         self.action_low, self.action_high = checked_range("action", *ranges[2:])
         self.seed = checks.whole_number("seed", seed, 0, MAX_SEED)
         self.settings = settings
         states, actions = len(self.state_low), len(self.action_low)
-        settings.check_size(states, actions)
+        if is_new:  # what was once saved must always open
+            settings.check_size(states, actions)
         self.tiles = tiles or draw_tiles(settings, tiled_bins(settings, states, actions), self.seed)
 
         spans = (self.action_high - self.action_low)[:, None]
@@ -127,6 +134,7 @@ class Controller(Frontend):
             saved["seed"],
             Settings().changed(saved["settings"]),
             Tiles(checkpoint.arrays["tiles/first"], checkpoint.arrays["tiles/last"]),
+            is_new=False,
         )
         checkpoint.restore("learner", controller.learner.state)
         return controller

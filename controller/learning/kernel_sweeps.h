@@ -15,6 +15,8 @@ typedef struct {
 } Tally;
 
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; v < VECTORS(width); v++)
+/* Rows are padded the same for every instruction set, but only `width` lanes need be worked on. */
+#define STRIDE ((width + 2 * ROW_PADDING - 1) & -(2 * ROW_PADDING))
 #define ALL_LANES(value) ((value) - (Lanes){0})
 
 INLINED Lanes NAMED(larger)(Lanes a, Lanes b)
@@ -47,9 +49,9 @@ INLINED Lanes NAMED(largest)(Lanes a)
 INLINED const float *NAMED(first_row)(const float *rows, uint64_t slots, const int width)
 {
 #if LANE_COUNT == 8
-    return rows + _tzcnt_u64(slots) * 2 * width;
+    return rows + _tzcnt_u64(slots) * 2 * STRIDE;
 #else
-    return rows + (size_t)(slots ? __builtin_ctzll(slots) : ZERO_SLOT) * 2 * width;
+    return rows + (size_t)(slots ? __builtin_ctzll(slots) : ZERO_SLOT) * 2 * STRIDE;
 #endif
 }
 
@@ -81,7 +83,7 @@ INLINED void NAMED(add_tiles)(Tally *tally, const float *rows, uint64_t slots, c
 {
     do
         for (int taken = 0; taken < at_once; taken++, slots &= slots - 1) {
-            const float *sums = NAMED(first_row)(rows, slots, width), *counts = sums + width;
+            const float *sums = NAMED(first_row)(rows, slots, width), *counts = sums + STRIDE;
             EACH_VECTOR(v) {
                 Lanes sum = ((const Lanes *)sums)[v], count = ((const Lanes *)counts)[v];
                 if (present) {
@@ -127,12 +129,12 @@ INLINED void NAMED(tally_group)(Tally *tally, const Groups *groups, int group, c
     /* At the paper's settings these are enough for about 95% of draws. */
     enum { EARLY_AT_ONCE = 8, LATE_AT_ONCE = 2 };
     const size_t dimensions = groups->dimensions, bins = groups->bins;
-    const size_t word_rows = (ZERO_SLOT + 1) * 2 * width, first_word = (size_t)group * words;
+    const size_t word_rows = (ZERO_SLOT + 1) * 2 * STRIDE, first_word = (size_t)group * words;
     const int present = draws[0];
     float sums[MAX_ACTION_BINS], counts[MAX_ACTION_BINS];
     EACH_VECTOR(v) {
-        tally->sums[v] = ((const Lanes *)(groups->settled + group * 2 * width))[v];
-        tally->counts[v] = ((const Lanes *)(groups->settled + (group * 2 + 1) * width))[v];
+        tally->sums[v] = ((const Lanes *)(groups->settled + group * 2 * STRIDE))[v];
+        tally->counts[v] = ((const Lanes *)(groups->settled + (group * 2 + 1) * STRIDE))[v];
     }
     for (size_t word = first_word; word < first_word + words; word++) {
         const uint64_t *in_bin = groups->in_bin + word * dimensions * bins;
@@ -205,5 +207,7 @@ static TARGET float NAMED(sweep_groups)(const Groups *groups, const Chain *chain
         return NAMED(sweep_at_size)(groups, chain, sweeps, groups->width, groups->words);
     if (groups->words > 1)
         return NAMED(sweep_at_size)(groups, chain, sweeps, 2 * ROW_PADDING, groups->words);
+    if (LANE_COUNT == 4 && groups->bins <= 12)
+        return NAMED(sweep_at_size)(groups, chain, sweeps, 12, 1);
     return NAMED(sweep_at_size)(groups, chain, sweeps, 2 * ROW_PADDING, 1);
 }

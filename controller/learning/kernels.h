@@ -1,8 +1,8 @@
 /* Every vector loop of the learner. kernel_sets.h builds them for each instruction set.
  *
  * Each lane sums in the same order in every build, and lanes mix only in a maximum, so all builds
- * give the same bits. 32-bit NEON flushes denormal numbers to zero where others do not, so weights and
- * their changes stay multiples of 2^-104 (see WEIGHT_GRAIN) and no denormal ever arises.
+ * give the same bits. 32-bit NEON flushes denormal numbers to zero where others do not, so weights
+ * and their changes stay multiples of 2^-104 (see WEIGHT_GRAIN) and no denormal ever arises.
  */
 #ifndef GIBBSARM_KERNELS_H
 #define GIBBSARM_KERNELS_H

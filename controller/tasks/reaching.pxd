@@ -4,6 +4,7 @@ from gibbsarm.controller.learning.learner cimport Learner
 from gibbsarm.controller.loop.records cimport Record
 from gibbsarm.controller.loop.task cimport Task
 from gibbsarm.controller.motion.chain cimport Chain
+from gibbsarm.controller.motion.clearance cimport Clearance
 from gibbsarm.controller.motion.geometry cimport Vec
 
 cdef enum:
@@ -21,10 +22,11 @@ cdef inline Vec as_vec(const double* values) noexcept nogil:
 cdef class Reaching(Task):
     cdef Learner learner
     cdef Chain chain  # None if a sensor finds the tip
+    cdef Clearance clearance
     cdef int joint_count, dimensions
     cdef int ticks_per_decision
     cdef double tick_step_rad, decision_step_rad, slowness
-    cdef double near, centring, tolerance
+    cdef double near, centring, avoidance, tolerance
     cdef double[:, ::1] targets
     cdef double[::1] in_view_rad  # the first pose in which a sensor saw the tip; NaN until then
 
@@ -35,6 +37,8 @@ cdef class Reaching(Task):
     ) noexcept nogil
     cdef void measure(self, Record* record, int target) noexcept nogil
     cdef void decide(self, const Record* record, bint greedy) noexcept nogil
+    cdef void lean_from_obstacles(self, const Record* record, float* lean) noexcept nogil
+    cdef double gap_m(self, const double* joints_rad) noexcept nogil
     cdef double step_share(self, const Record* record) noexcept nogil
     cdef void follow_decision(
         self, Record* record, const double* goals_rad, double* wanted_rad

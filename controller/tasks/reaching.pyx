@@ -8,7 +8,7 @@ from libc.math cimport NAN, isnan
 from libc.string cimport memcpy
 
 from gibbsarm.controller.loop.records cimport Event
-from gibbsarm.controller.motion.chain cimport MAX_JOINTS
+from gibbsarm.controller.motion.chain cimport MAX_JOINTS, Pose
 from gibbsarm.controller.motion.geometry cimport length, minus
 from gibbsarm.controller.motion.guard cimport Guard
 from gibbsarm.controller.numerics cimport clamp
@@ -25,6 +25,9 @@ cdef double RETREAT_SPEED = 0.25
 cdef double LEAST_STEP_SCALE = 0.04
 # Centring is at full strength beyond this many times near, and fades to nothing at the target.
 cdef double CENTRING_FADE = 3.0
+# Avoidance starts at this gap, and finds the way out by turning each joint this far.
+cdef double WARY_GAP_M = 0.03
+cdef double TRIAL_TURN_RAD = 0.01
 # A late sensor has not yet shown the latest motion. Steps shrink by this share of it, or the tip
 # would overshoot and circle the target.
 cdef double ALLOWANCE_FOR_DELAY = 0.85
@@ -53,6 +56,7 @@ cdef class Reaching(Task):
         self.ticks_per_decision, self.tick_step_rad, self.slowness = Pace.under(guard, rate_hz)
         self.decision_step_rad = self.tick_step_rad * self.ticks_per_decision
         self.near = max(NEAR_STEPS * self.decision_step_rad * arm_length, 1e-12)
+        self.clearance, self.avoidance = guard.clearance, settings.avoidance
         self.chain = guard.chain if sensor_tolerance is None else None
         self.centring, self.tolerance = settings.centring, sensor_tolerance or settings.tolerance_m
         self.targets = np.pad(targets, [(0, 0), (0, AXES - self.dimensions)])
@@ -121,10 +125,34 @@ cdef class Reaching(Task):
         for joint in range(self.joint_count):
             low, high = self.learner.state_low[joint], self.learner.state_high[joint]
             lean[joint] = strength * (low + high - 2.0 * record.joints_rad[joint]) / (high - low)
+        if self.avoidance:
+            self.lean_from_obstacles(record, lean)
         self.learner.progress.clipped_states += self.locate(
             record.joints_rad, minus(as_vec(record.target), as_vec(record.tip)), bins
         )
         self.learner.choose(bins, greedy, lean)
+
+    cdef void lean_from_obstacles(self, const Record* record, float* lean) noexcept nogil:
+        """A model that is wrong makes the guard stop the arm where the sensor sees no reason."""
+        cdef double turned_rad[MAX_JOINTS]
+        cdef double gains_m[MAX_JOINTS]
+        cdef double largest_m = 1e-9, gap_m = self.gap_m(record.joints_rad)
+        cdef int joint
+        if gap_m >= WARY_GAP_M:
+            return
+        for joint in range(self.joint_count):
+            memcpy(turned_rad, record.joints_rad, sizeof(turned_rad))
+            turned_rad[joint] += TRIAL_TURN_RAD
+            gains_m[joint] = self.gap_m(turned_rad) - gap_m
+            largest_m = max(largest_m, abs(gains_m[joint]))
+        cdef double strength = min(1 - gap_m / WARY_GAP_M, 1) * min(record.error / self.near, 1)
+        for joint in range(self.joint_count):
+            lean[joint] += self.avoidance * strength * gains_m[joint] / largest_m
+
+    cdef double gap_m(self, const double* joints_rad) noexcept nogil:
+        cdef Pose pose
+        self.clearance.chain.place(joints_rad, &pose)
+        return self.clearance.least_gap_m(&pose)
 
     cdef double step_share(self, const Record* record) noexcept nogil:
         cdef double unseen_rad = 0.0

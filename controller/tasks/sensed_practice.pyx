@@ -42,6 +42,7 @@ cdef class SensedPractice(Practice):
         targets = np.zeros((1, len(controller.state_low) - guard.joint_count))
         super().__init__(controller, guard, settings, rate_hz, targets, 0.0, 0.0)
         self.state |= {"targets": self.targets.base, "in_view_rad": self.in_view_rad.base}
+        self.patience_decisions //= 2  # many targets are out of reach
         self.length = self.state["length"] = np.zeros(1)
 
     cdef void choose(

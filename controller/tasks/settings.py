@@ -46,13 +46,14 @@ class ReachSettings:
     hindsight_updates: int = bounded(48, 0, 10_000)
     hindsight_moves: int = bounded(8192, 1, 2**20)
     centring: float = bounded(0.3, 0, 10)
+    avoidance: float = bounded(0.0, 0, 10)
 
     def __post_init__(self) -> None:
         checks.check_bounds(self)
 
 
 # A short memory, so that moves from before some damage do not hold recovery back.
-SENSED_REACH = {"hindsight_moves": 1024, "centring": 0.6}
+SENSED_REACH = {"hindsight_moves": 1024, "centring": 0.5, "avoidance": 1.0}
 
 
 def controller_settings(usual: Settings, changes: dict[str, Any]) -> Settings:

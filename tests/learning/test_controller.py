@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.processes import python
 
 from gibbsarm.controller import BadInputError, Controller, DivergedError
+from gibbsarm.controller.learning.cost import Cost
 
 NAN, INF = float("nan"), float("inf")
 RANGES = [0, -5], [10, 5], [-2, 0], [2, 100]
@@ -116,6 +119,22 @@ def test_a_state_outside_the_range_is_clipped_and_counted():
     controller.act([11, 0])
     controller.step(0, [0, -9])
     assert controller.clipped_states == 2
+
+
+@given(
+    layout=st.sampled_from(["tables", "plain"]),
+    states=st.integers(1, 20),
+    actions=st.integers(1, 12),
+    tiles=st.sampled_from([1, 200, 3000]),
+    action_bins=st.sampled_from([2, 17, 64]),
+    state_bins=st.sampled_from([2, 256]),
+    min_tile_order=st.sampled_from([1, 6]),
+)
+def test_memory_is_within_the_stated_bound(states, actions, **settings):
+    controller = Controller([0] * states, [1] * states, [0] * actions, [1] * actions, **settings)
+    bound = Cost(controller.settings, states, actions).most_bytes
+    assert controller.memory_bytes <= bound
+    assert settings["layout"] == "plain" or bound < 4 * controller.memory_bytes + 3e6
 
 
 def test_memory_is_fixed():

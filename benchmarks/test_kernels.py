@@ -1,0 +1,89 @@
+"""The parts of a tick, each called from Python."""
+
+import itertools
+
+import numpy as np
+import pytest
+from reach_success import new_lesson
+
+from gibbsarm.controller import Controller
+from gibbsarm.controller.tasks.settings import REACH_CONTROLLER
+from gibbsarm.settings import RunSettings
+from gibbsarm.storage.lesson import Lesson
+from gibbsarm.worst_case import with_every_tile_hit
+
+LAYOUTS = {
+    "reach": (5, vars(REACH_CONTROLLER) | {"averaging": 1}),
+    "paper": (8, {"preset": "paper"}),
+}
+layouts = pytest.mark.parametrize("layout", LAYOUTS)
+pytestmark = pytest.mark.benchmark(group="parts", max_time=0.5)
+
+
+def practised(layout, **changes):
+    """A controller with some weights, an endless supply of states, and an action."""
+    actions, settings = LAYOUTS[layout]
+    controller = Controller([0] * 8, [1] * 8, [0] * actions, [1] * actions, **settings | changes)
+    states = itertools.cycle(list(np.random.default_rng(0).random((1024, 8))))
+    action = controller.act(next(states))
+    for _ in range(500):
+        action = controller.step(-action[0], next(states))
+    return controller, states, action
+
+
+@layouts
+def test_tile_lookup(benchmark, layout):
+    controller, states, action = practised(layout)
+    assert benchmark(lambda: controller.q(next(states), action)) != 0
+
+
+@layouts
+@pytest.mark.parametrize("sweeps", [1, 101])
+def test_gibbs_sweeps(benchmark, layout, sweeps):
+    controller, states, action = practised(layout, sweeps=sweeps)
+    assert benchmark(lambda: controller.act(next(states), out=action)) is action
+
+
+@layouts
+def test_update(benchmark, layout):
+    controller, states, action = practised(layout)
+    before = controller.weights_sha256
+    benchmark(lambda: controller.learn(next(states), action, -1, next(states)))
+    assert controller.weights_sha256 != before
+
+
+def test_whole_tick(benchmark):
+    lesson = new_lesson(RunSettings())
+    lesson.loop.run(lesson.task, 2400)
+    benchmark(lesson.loop.run, lesson.task, 1)
+    assert lesson.score().success_rate > 0.8
+
+
+def busiest_state(tiles, bins):
+    """By coordinate ascent from many starts. Returns its number of tiles, and its bins."""
+    levels = np.arange(bins)[:, None, None]
+    covers = ((tiles.first <= levels) & (levels <= tiles.last)).transpose(2, 0, 1)
+    each, found = np.arange(len(covers)), []
+    for cell in np.random.default_rng(0).integers(bins, size=(200, len(covers))):
+        for dimension in [*each] * 4:
+            others = np.delete(covers[each, cell], dimension, axis=0).all(axis=0)
+            hits = (covers[dimension] & others).sum(axis=1)
+            cell[dimension] = hits.argmax()
+        found.append((int(hits.max()), cell.tolist()))
+    return max(found)
+
+
+def test_update_in_the_busiest_state(benchmark):
+    controller, _, action = practised("reach")
+    benchmark.extra_info["tiles_hit"], cell = busiest_state(controller.tiles, 64)
+    state = (np.array(cell) + 0.5) / 64
+    benchmark(controller.learn, state, action, -1, state)
+    assert benchmark.extra_info["tiles_hit"] > 0.1 * REACH_CONTROLLER.tiles
+
+
+def test_whole_tick_with_every_tile_hit(benchmark):
+    usual = new_lesson(RunSettings())
+    lesson = Lesson(usual.settings, with_every_tile_hit(usual.controller), usual.loop)
+    lesson.loop.run(lesson.task, 50)
+    benchmark(lesson.loop.run, lesson.task, 1)
+    assert lesson.controller.learner.state["weights"].reshape(2048, -1).any(axis=1).all()
