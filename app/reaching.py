@@ -132,5 +132,9 @@ def distance_text(distance: Any, source: str) -> str:
     return f"{distance:.1f} pixels" if source == "camera" else f"{distance:.3g}"
 
 
+def tolerance_text(settings: RunSettings) -> str:
+    return distance_text(settings.tolerance, settings.sensor.source).replace(".0 ", " ")
+
+
 def distance_json(key: str, distance: float, source: str) -> dict[str, float]:
     return {f"{key}_mm": distance * 1000} if is_in_metres(source) else {key: distance}

@@ -44,7 +44,7 @@ def growth(settings, actions, what):
 
 def measure(findings):
     lines = [heading("Ten times the", "Allowed", *(f"{n}: time, memory" for n in USUAL))]
-    figure, is_met = Figure((11, 3.6), layout="constrained"), True
+    figure, is_met = Figure((11, 3.6), layout="constrained"), dict.fromkeys(USUAL, True)
     for axes, (what, power) in zip(figure.subplots(1, 3), ALLOWED_POWERS.items(), strict=True):
         allowed, cells = np.power(FACTORS, power), []
         axes.loglog(FACTORS, allowed, color="#999999", label="Linear, or quadratic")
@@ -52,7 +52,7 @@ def measure(findings):
             grew = growth(*usual, what)
             for (kind, multiples), style in zip(grew.items(), ("o-", "s:"), strict=True):
                 axes.loglog(FACTORS, multiples, style, color=colour, label=f"{name}: {kind}")
-                is_met &= bool((multiples <= allowed).all())
+                is_met[name] &= bool((multiples <= allowed).all())
             cells.append(", ".join(f"{multiples[-1]:.1f}" for multiples in grew.values()))
         axes.set(xlabel=f"{what}, as a multiple of the usual", ylabel="multiple of the usual")
         axes.set_xticks(FACTORS, FACTORS)
@@ -63,7 +63,9 @@ def measure(findings):
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
     findings.table("scaling", lines)
     findings.plot("scaling", figure)
-    findings.target("Linear in tiles and sweeps, and quadratic in action dimensions", is_met)
+    for name in USUAL:
+        claim = f"{name}: linear in tiles and sweeps, and quadratic in action dimensions"
+        findings.target(claim, is_met[name])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 WIDTH, HEIGHT = 440, 300
-LEFT, RIGHT, TOP, BOTTOM = 56, 424, 12, 254
+LEFT, RIGHT, TOP, BOTTOM = 56, 416, 12, 254
 
 Range = tuple[float, float]
 

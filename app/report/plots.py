@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gibbsarm.outside.settings import SensorSettings
-from gibbsarm.reaching import Floats, Score, distance_text, is_in_metres
+from gibbsarm.reaching import Floats, Score, distance_text, is_in_metres, tolerance_text
 from gibbsarm.report.charts import Chart, Range, figure
 from gibbsarm.settings import RunSettings
 from gibbsarm.storage.records import Records, arrivals, task_rewards, trend
@@ -37,9 +37,7 @@ def _curve(
 
 
 def success_curve(curve: list[tuple[int, float]], settings: RunSettings) -> str:
-    caption = (
-        f"Unseen goals reached within {distance_text(settings.tolerance, settings.sensor.source)}"
-    )
+    caption = f"Unseen goals reached within {tolerance_text(settings)}"
     if settings.damage:
         caption += f"; damage from {settings.damage.tick / settings.rate_hz:g} s"
     points = [(tick / settings.rate_hz, rate * 100) for tick, rate in curve]
@@ -79,6 +77,7 @@ def practised_workspace(stretches: list[Records], sensor: SensorSettings) -> Ite
     rows = max(stretches[::-1], key=lambda rows: min(len(rows), PRACTISED_TICKS))[-PRACTISED_TICKS:]
     rows = rows[rows["error"] > 0]
     lasts = np.flatnonzero(np.diff(rows["target"], axis=0).any(axis=1))
+    lasts = lasts[rows["target"][lasts].any(axis=1)]  # the first moves have no target
     goals, reached = rows["target"][lasts, : sensor.dimensions], arrivals(rows[lasts + 1])
     legend = "targets given up, some of them out of reach, are orange"
     return _dots(goals, rows["error"][lasts], reached, sensor.source, legend)

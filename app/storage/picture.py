@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from gibbsarm.reaching import distance_text
+from gibbsarm.reaching import tolerance_text
 from gibbsarm.report.charts import round_marks
 from gibbsarm.simulation import VIEW, demonstrate
 from gibbsarm.storage.lesson import Lesson
@@ -61,7 +61,7 @@ def _draw_curve(canvas: Canvas, lesson: Lesson) -> None:
     for seconds in round_marks(0, last_s):
         canvas.text(on_page((seconds, 0)) + np.array([0, 17]), f"{seconds:g}")
     canvas.text((CURVE_CORNERS[:, 0].mean(), 462), "seconds of practice")
-    tolerance = distance_text(lesson.settings.tolerance, lesson.settings.sensor.source)
+    tolerance = tolerance_text(lesson.settings)
     canvas.text((CURVE_CORNERS[0, 0], 52), f"Unseen goals reached within {tolerance}", "lm")
     canvas.line(on_page(points), INK, 2, dot_radius=5)
 
