@@ -34,7 +34,7 @@ class Child:
         # SIGALRM ends a hung process even if gibbsarm was killed, and so cannot.
         signal.alarm(2 * self._brief["start_seconds"])
         try:
-            self._serve_task() if self._brief["role"] == "task" else self._serve_sensor()
+            {"task": self._serve_task, "sensor": self._serve_sensor}[self._brief["role"]]()
         except BaseException as error:
             self._tell(failure=self._describe(error))
 

@@ -126,7 +126,7 @@ INLINED void NAMED(tally_group)(Tally *tally, const Groups *groups, int group, c
                                 int last, Lanes total, Lanes count, const int width,
                                 const int words)
 {
-    /* At the paper's settings these are enough for about 95% of draws. */
+    /* At the paper's settings each of these is enough about 19 times in 20. */
     enum { EARLY_AT_ONCE = 8, LATE_AT_ONCE = 2 };
     const size_t dimensions = groups->dimensions, bins = groups->bins;
     const size_t word_rows = (ZERO_SLOT + 1) * 2 * STRIDE, first_word = (size_t)group * words;

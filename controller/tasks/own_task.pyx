@@ -64,7 +64,7 @@ cdef class OwnTask(Task):
     cdef int64_t[::1] ticks
     cdef double[::1] last_reward, last_pose_rad
     cdef int64_t asked_ns, patience_ns
-    cdef bint has_stalled
+    cdef bint has_stalled, was_rewarded
     cdef bint is_frozen, has_asked, answer_is_stale, move_is_whole, has_lesson
     cdef Outcome outcome
     cdef Transition lesson
@@ -164,7 +164,11 @@ cdef class OwnTask(Task):
             record.events |= Event.REWARDED
             record.reward, self.lesson.terminated = answer[REWARD], answer[DONE] != 0.0
             self.lesson.reward = self.shaped(record.reward, self.lesson.terminated)
-            self.has_lesson = self.move_is_whole and not self.is_frozen
+            # An episode's first reward has none before it, so its change is mostly noise.
+            self.has_lesson = self.move_is_whole and not self.is_frozen and (
+                self.was_rewarded or self.lesson.terminated
+            )
+        self.was_rewarded = answer[IS_REWARDED] != 0.0
         memcpy(&self.bins[0, 0], &self.bins[1, 0], self.bins.shape[1])
         if self.learner.locate(answer + STATE, &self.bins[1, 0]):
             self.learner.progress.clipped_states += 1
@@ -181,9 +185,8 @@ cdef class OwnTask(Task):
     cdef double shaped(self, double reward, bint terminated) noexcept nogil:
         """The change in reward, which shows one step's effect far better than the reward does.
 
-        This is potential-based shaping (Ng, Harada and Russell, 1999), so the best policy stays
-        the same. The potential is what the last reward would add up to, and all is scaled down
-        by the horizon.
+        This is potential-based shaping, so the best policy stays the same. The potential is what
+        the last reward would add up to, and all is scaled down by the horizon.
         """
         cdef double before = reward if isnan(self.last_reward[0]) else self.last_reward[0]
         self.last_reward[0] = reward

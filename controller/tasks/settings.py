@@ -29,8 +29,8 @@ OWN_TASK_CONTROLLER = Settings(
     action_bins=5,
     smoothing=0.95,
     temperature=0.4,
-    discount=0.75,
-    step_size=0.04,
+    discount=0.8,
+    step_size=0.1,
 )
 
 
