@@ -90,6 +90,10 @@ class RunSettings:
                 self.damage and not sensor.is_simulated,
                 "damage is simulated, so the sensor must be tracker or camera",
             ),
+            (
+                sensor and sensor.max_age_s < 1 / self.rate_hz,
+                "max_age_s is shorter than a tick, so samples would be late",
+            ),
             (self.simulated_arm and not is_box, "simulated_arm is only for an arm with no model"),
             (
                 is_box and sensor.is_simulated and not self.simulated_arm,

@@ -156,7 +156,7 @@ class RltoolsSac(ThroughGymnasium):
 class StableBaselinesSac(ThroughGymnasium):
     """Its defaults, but for the discount."""
 
-    def __init__(self, seed, discount=0.5, restarts=False, **changes):
+    def __init__(self, seed, discount=0.3, restarts=False, **changes):
         import stable_baselines3
         import torch
 

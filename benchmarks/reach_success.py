@@ -32,9 +32,9 @@ def practise_until(lesson, tick):
     return lesson.score()
 
 
-def success_rates(options):
+def success_rates(options, marks=TICKS):
     lesson = new_lesson(load_settings(**{"path": None} | options))
-    return [practise_until(lesson, ticks).success_rate for ticks in TICKS]
+    return [practise_until(lesson, ticks).success_rate for ticks in marks]
 
 
 if __name__ == "__main__":

@@ -91,8 +91,8 @@ def bench(
     worst = output.result["worst_case"] = worst_case(settings)
     output.say(
         f"\nWorst case: at most {worst['operations']:,} operations a tick, in "
-        f"{worst['memory_bytes'] / 1e6:.1f} MB. With every tile hit, a tick took "
-        f"{worst['compute_us']:,.0f} µs."
+        f"{worst['memory_bytes'] / 1e6:.1f} MB. With every tile hit, the median tick "
+        f"took {worst['compute_us']:,.0f} µs, run back to back."
     )
     return Exit.MISSED if output.result["tick"]["p99_us"] > limit_us else Exit.DONE
 

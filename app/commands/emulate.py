@@ -58,7 +58,11 @@ def emulate(
     **options: Any,
 ) -> int:
     """Serve emulated servos on a pseudo-terminal, until Ctrl-C."""
-    model = load_settings(None, **options).model
+    settings = load_settings(None, **options)
+    model, calibration = (
+        settings.model,
+        Wiring(calibration=calibration).for_arm(settings).calibration,
+    )
     given = calibration if calibration and calibration.exists() else None
     servos = Wiring(calibration=given, bus=bus).load_for(model) or made_up_calibration(model, bus)
     servos = dataclasses.replace(servos, baud=baud or servos.baud)

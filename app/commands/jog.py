@@ -17,6 +17,8 @@ from gibbsarm.commands.wiring import (
     wiring_options,
 )
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.motion.clearance import Obstacle
+from gibbsarm.controller.motion.guard import Restraint
 from gibbsarm.controller.tasks.jog import Jog
 from gibbsarm.firmware_bridge.teaching import positive_way
 from gibbsarm.rigs.jogging import JoggingRig
@@ -24,6 +26,12 @@ from gibbsarm.settings import load_settings
 from gibbsarm.simulation import UNTIL_DONE
 from gibbsarm.supervisor import Supervisor
 
+HOLDS = {
+    Obstacle.TABLE: "the table",
+    Obstacle.LINK: "another link",
+    Obstacle.KEEP_OUT: "a keep-out box",
+    Restraint.JOINT_LIMIT: "its limit",
+}
 KEYS = "1 to 9 or n choose a joint, + and - turn it 2°, and q undoes the moves and lets go."
 
 
@@ -53,6 +61,9 @@ def jog(output: Output, /, file: Path | None, wiring: Wiring, yes: bool, **optio
             nonlocal shown
             angle = math.degrees(rig.loop.monitor.latest["joints_rad"][task.joint])
             line = f"{settings.model.joints[task.joint].name} {round(angle):+}° ({rig.angles})"
+            line += "".join(
+                f", held by {what}" for bit, what in HOLDS.items() if task.restraints & bit
+            )
             line = line if task.has_joint else "There is no such joint."
             if line != shown:
                 output.warn(shown := line)

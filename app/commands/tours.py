@@ -76,7 +76,7 @@ def evaluate(output: Output, /, run: Path, wiring: Wiring, yes: bool, **given: A
 def _refuse(given: dict[str, Any], kind: str) -> None:
     for name in given:
         option = {"rate_hz": "rate", "own_task": "task"}.get(name, name).replace("_", "-")
-        raise BadInputError(f"--{option} does not apply: this run is of {kind}")
+        raise BadInputError(f"--{option} does not apply: this run learned {kind}")
 
 
 def _evaluate_env(output: Output, folder: RunFolder, wiring: Wiring, given: dict[str, Any]) -> int:
@@ -108,7 +108,7 @@ def _perform(output: Output, rig: Rig, task: Task, ticks: int, yes: bool) -> int
         outcome = supervisor.run(task, ticks, gather)
     mean = total_reward / rewards if rewards else None
     output.result |= {"steps": rig.loop.tick_count, "mean_reward": mean}
-    figure = "No step was rewarded" if mean is None else f"Mean reward {mean:.4g}"
+    figure = "No episode had begun, so no reward" if mean is None else f"Mean reward {mean:.4g}"
     output.say(f"{figure} over {rig.loop.tick_count:,} ticks")
     return conclude(output, supervisor, outcome)
 

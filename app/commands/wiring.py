@@ -202,7 +202,7 @@ def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
     rig = supervisor.rig
     summary = rig.summary()
     output.result |= {**summary, "stop_reason": outcome.name.lower()}
-    if "torque" in summary:
+    if "torque" in summary and summary["worst_compute_us"]:
         output.say(
             "{overruns:,} overruns, {bad_replies:,} bad replies, {stalls} stalls. Worst wake-up "
             "{worst_late_us:,.0f} µs, bus {worst_bus_us:,.0f} µs, compute {worst_compute_us:,.0f} "
@@ -210,7 +210,7 @@ def conclude(output: Output, supervisor: Supervisor, outcome: Outcome) -> int:
         )
     if "late_samples" in summary:
         counts = "{late_samples:,} late, {malformed_samples:,} malformed".format(**summary)
-        output.say(f"Sensor: {counts}, {summary['missing_samples']:,} ticks with no sample.")
+        output.say(f"Samples: {counts}, {summary['missing_samples']:,} missing.")
         if summary["malformed_samples"] and outcome != Outcome.SENSOR_LOST:
             output.warn(f"Note: {rig.processes['sensor'].trouble}")
     fault = rig.fault(outcome)

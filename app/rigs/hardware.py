@@ -4,6 +4,7 @@ import dataclasses
 import math
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -101,6 +102,8 @@ class HardwareRig(Rig):
         turns_rad = np.abs(self.raised_rad - self._way_up[0])
         joint = self.model.joints[int(turns_rad.argmax())].name
         turn = math.degrees(turns_rad.max())
+        if turn < 1:
+            return f"The arm will start work where it is. {self.ending}"
         return f"The arm will rise slowly, {joint} turning {turn:.0f}°. {self.ending}"
 
     @property
@@ -144,10 +147,11 @@ class HardwareRig(Rig):
                     # Ctrl-C ends a whole pipeline, and the loop may hear of that before we do.
                     time.sleep(SIGNAL_SECONDS)
                     outcome = Outcome.INTERRUPTED if self._stopping else outcome
+                last_reading = self.loop.monitor.latest
                 outcome = self._wind_down(outcome)
                 if outcome != Outcome.WARM or not (self.can_rest and self.goes_on_when_cool):
                     break
-                self._cool()
+                self._cool(last_reading)
             if outcome in (Outcome.BUS_SILENT, Outcome.TORQUE_LOST):
                 outcome = self._after_silence(outcome)
         except HardwareError as error:
@@ -260,10 +264,9 @@ class HardwareRig(Rig):
             )
         self.torque = "off"
 
-    def _cool(self) -> None:
-        latest = self.loop.monitor.latest
+    def _cool(self, warm: Mapping[str, Any]) -> None:
         self.news.put(
-            f"Servo {latest['hottest_id']} is warm ({latest['hottest_c']:.0f} °C). "
+            f"Servo {warm['hottest_id']} is warm ({warm['hottest_c']:.0f} °C). "
             f"Resting until all are at {COOL_C} °C; the arm will then rise by itself."
         )
         while not self._called_off():

@@ -18,7 +18,10 @@ cdef int MOST_SAMPLES_IN_A_PIPE = 2048
 
 @cython.final
 cdef class PipedSensor(Sensor):
-    """Each tick sends the joint angles. Only simulated time waits for a sample in return."""
+    """Each tick sends the joint angles. Only simulated time waits for a sample in return.
+
+    As in real time, that sample is then used a tick later.
+    """
 
     cdef Channel channel
 
@@ -36,12 +39,13 @@ cdef class PipedSensor(Sensor):
     cdef bint gather(self, const double* joints_rad) noexcept nogil:
         cdef const double* sample = &self.channel.message[0]
         cdef Delivery delivery
+        cdef int64_t taken_ns
         self.channel.send(joints_rad, self.joint_count * sizeof(double))
         if not self.real_time:
-            if self.channel.receive(monotonic_ns() + self.patience_ns) != Delivery.ARRIVED:
-                return False
-            self.accept(<SampleKind>sample[0], self.progress.now_ns, sample + 2)
-            return True
+            if self.progress.readings > 1:
+                taken_ns = self.progress.now_ns - self.period_ns
+                self.accept(<SampleKind>sample[0], taken_ns, sample + 2)
+            return self.channel.receive(monotonic_ns() + self.patience_ns) == Delivery.ARRIVED
         for _ in range(MOST_SAMPLES_A_TICK):
             delivery = self.channel.receive(0)
             if delivery != Delivery.ARRIVED:

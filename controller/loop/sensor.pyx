@@ -55,7 +55,7 @@ cdef class Sensor:
                 record.sample[place] = self.value[place]
             self.recall_pose(progress.seen_ns, record.sample_joints_rad)
             return Outcome.RUNNING
-        self.missing += 1
+        self.missing += progress.readings > 1  # none can have been asked for before the first
         record.events |= Event.NO_SAMPLE
         if not was_just_seen and progress.now_ns - progress.heard_ns <= self.max_age_ns:
             record.events |= Event.OUT_OF_VIEW

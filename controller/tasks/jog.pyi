@@ -6,6 +6,7 @@ from gibbsarm.controller.motion.guard import Guard
 
 class Jog(Task):
     joint: int
+    restraints: int
     has_joint: bool
     trail_rad: list[NDArray[np.float64]]
     def __init__(self, guard: Guard, key_fd: int) -> None: ...

@@ -33,6 +33,7 @@ cdef class Jog(Task):
     cdef bint is_typed
     cdef readonly bint has_joint  # false after a number that names no joint
     cdef readonly int joint
+    cdef readonly int restraints  # what the guard did to the last step asked for
     cdef double owed_rad
     cdef double[:, ::1] corners_rad
     cdef Outcome outcome
@@ -84,7 +85,7 @@ cdef class Jog(Task):
         self.has_joint = joint < self.guard.joint_count
         if joint == self.joint or not self.has_joint:
             return
-        self.joint, self.owed_rad = joint, 0.0
+        self.joint, self.owed_rad, self.restraints = joint, 0.0, 0
         self.guard.hold()
         for joint in range(self.guard.joint_count):
             self.corners_rad[self.corner_count, joint] = self.guard.goal_rad[joint]
@@ -94,6 +95,8 @@ cdef class Jog(Task):
 
     cdef Outcome learn(self, Record* record) noexcept nogil:
         cdef double step_rad = self.guard.step_rad[self.joint]
+        if self.owed_rad != 0.0:
+            self.restraints = record.events
         self.owed_rad -= step_rad
         # What the guard refuses is not owed.
         if step_rad == 0.0 or abs(self.owed_rad) < 1e-9:

@@ -5,13 +5,18 @@ from libc.string cimport memcpy
 
 from gibbsarm.controller.loop.records cimport Record
 from gibbsarm.controller.loop.task cimport Outcome, Task
-from gibbsarm.controller.tasks.reaching cimport Reaching
+from gibbsarm.controller.motion.geometry cimport Vec, dot, minus
+from gibbsarm.controller.tasks.reaching cimport Reaching, as_vec
 
 import numpy as np
 
 # The arm rests within this share of the tolerance, and asks less as its time runs out.
 cdef double FIRST_REST_SHARE = 0.3
 cdef double LAST_REST_SHARE = 0.9
+# Behind a sensor, each overshoot shrinks the steps, and they slowly grow back. How late the sensor
+# and the servos are together is not known, so without this the tip could swing for ever.
+cdef double OVERSHOOT_SHRINK = 0.5
+cdef double REGROWTH = 1.05
 
 
 @cython.final
@@ -19,11 +24,14 @@ cdef class Tour(Reaching):
     cdef readonly int ticks_per_target, visited
     cdef int ticks_on_target
     cdef bint resting
+    cdef double boldness
+    cdef Vec approach  # the offset to the target at the last decision
     cdef double[::1] final_errors
     cdef double[:, ::1] poses
 
     def __init__(self, controller, guard, settings, rate_hz, targets, *arguments):
         super().__init__(controller, guard, settings, rate_hz, targets, *arguments)
+        self.boldness = 1.0
         self.ticks_per_target = max(round(settings.goal_seconds * self.slowness * rate_hz), 1)
         self.final_errors = np.zeros(len(targets))
         self.poses = np.zeros((len(targets), self.joint_count))
@@ -48,12 +56,27 @@ cdef class Tour(Reaching):
             self.measure(record, self.visited)
             self.resting = record.error < self.rest_distance()
             if self.ticks_on_target % self.ticks_per_decision == 0:
+                if self.chain is None:
+                    self.watch_for_overshoot(record)
                 self.decide(record, True)
             self.ticks_on_target += 1
         if self.resting or self.visited == self.targets.shape[0]:
             Task.choose(self, record, goals_rad, unbroken, wanted_rad)
         else:
             self.follow_decision(record, goals_rad, wanted_rad)
+
+    cdef void watch_for_overshoot(self, const Record* record) noexcept nogil:
+        cdef Vec offset = minus(as_vec(record.target), as_vec(record.tip))
+        if self.ticks_on_target == 0:
+            self.boldness, self.approach = 1.0, offset
+        self.boldness = min(self.boldness * REGROWTH, 1.0)
+        if record.error > self.tolerance:
+            if dot(offset, self.approach) < 0.0:
+                self.boldness *= OVERSHOOT_SHRINK
+            self.approach = offset
+
+    cdef double step_share(self, const Record* record) noexcept nogil:
+        return self.boldness * Reaching.step_share(self, record)
 
     cdef void finish_visit(self, Record* record) noexcept nogil:
         self.measure(record, self.visited)

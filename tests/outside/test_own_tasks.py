@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.arms import EXAMPLES
 
 from gibbsarm.controller import Controller
 from gibbsarm.controller.checkpoint import Checkpoint
@@ -135,3 +136,16 @@ def test_a_sensor_function_that_goes_wrong_is_named(gibbsarm, body, code, cause)
     assert Path("run").exists() == (code == 3)
     if code == 3:
         assert gibbsarm("report", "run").code == 0
+
+
+def test_a_late_sensor_does_not_set_the_arm_swinging(gibbsarm):
+    Path("s.py").write_text(
+        "from gibbsarm.controller.motion.chain import Chain\n"
+        "from gibbsarm.sim.builtin_arms import SO101\n"
+        "def from_the_front(joints_rad): return 1000 * Chain(SO101).tip_m(joints_rad)[1:]"
+    )
+    sensor = '[sensor]\nsource = "s.py:from_the_front"\ndimensions = 2\ntolerance = 5'
+    Path("s.toml").write_text(f'arm = "{EXAMPLES}/so101-box.toml"\n{sensor}')
+    assert gibbsarm("learn", "s.toml", "--seed", 2, "--out", "run").json["missing_samples"] == 0
+    assert (load_records("run")["sample_age_ns"][1:] == 50e6).all()
+    assert gibbsarm("eval", "run", "--goals", 100).json["success_rate"] >= 0.96
