@@ -19,9 +19,9 @@ PACKAGES = ("numpy", "rltools", "stable-baselines3", "torch", "ftservo-python-sd
 if __name__ == "__main__":
     findings = Findings(Path(__file__).parents[1] / "docs/benchmarks.md")
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    # Debian's OpenBLAS does not know the newest CPUs, and would slow RLtools by a third.
+    # RLtools takes half as long again unless OpenBLAS uses its AVX-512 kernels.
     if "avx512vl" in Path("/proc/cpuinfo").read_text():
-        os.environ.setdefault("OPENBLAS_CORETYPE", "SKYLAKEX")
+        os.environ["OPENBLAS_CORETYPE"] = "SKYLAKEX"
     machine = "{cpu}, {cores} cores, {kernels} kernels.".format(**describe_machine(""))
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     findings.table("machine", [machine, f"Python {platform.python_version()}, {versions}."])
