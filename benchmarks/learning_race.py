@@ -55,7 +55,7 @@ def table(results):
         ticks, spent_s, passed = to_95(rates, seconds)
         crossing = f"{'' if passed else 'Not by '}{ticks:,} ticks, {spent_s:.3g} s"
         ticks, spent_s, passed = to_95(rates.max(axis=0, keepdims=True), seconds)
-        luckiest = f"{ticks:,} ticks, {spent_s:.2g} s" if passed else "None"
+        luckiest = f"{ticks:,} ticks, {spent_s:.3g} s" if passed else "None"
         lines.append(row(name, *(cells.get(m, "") for m in SHOWN_MARKS), crossing, luckiest))
     return lines
 
