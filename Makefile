@@ -95,15 +95,16 @@ bench-move:
 	$(MAKE) VENV=.venv-solvers .venv-solvers/solvers.installed .venv-solvers/built
 	PYTHONPATH=tests .venv-solvers/bin/python benchmarks/move.py
 
-bench-gym: $(VENV)/mujoco.installed $(VENV)/built
-	$(BIN)/python benchmarks/gym_returns.py
+bench-gym:
+	tests/need_packages.sh libopenblas-dev g++
+	$(MAKE) VENV=.venv-peers .venv-peers/peers.installed .venv-peers/built
+	.venv-peers/bin/python benchmarks/gym_returns.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 INCLUDED_IN_dev := test lab
 INCLUDED_IN_peers := test lab
-INCLUDED_IN_mujoco := lab
 INCLUDED_IN_test := lab
 
 $(VENV)/%.installed: pyproject.toml setup.py | $(BIN)/python

@@ -8,7 +8,6 @@ from reach_success import new_lesson
 
 from gibbsarm.controller import Controller
 from gibbsarm.controller.tasks.settings import REACH_CONTROLLER
-from gibbsarm.skills.timing import with_every_tile_hit
 
 LAYOUTS = {
     "reach": (5, vars(REACH_CONTROLLER) | {"averaging": 1}),
@@ -81,7 +80,7 @@ def test_update_in_the_busiest_state(benchmark):
 
 def test_whole_tick_with_every_tile_hit(benchmark):
     lesson = new_lesson()
-    controller = with_every_tile_hit(lesson.controller)
+    controller = lesson.controller.with_tiles(lesson.controller.tiles.everywhere())
     task = lesson.skill.practice_task(controller, lesson.rig.loop.guard)
     lesson.rig.run(task, 50)
     benchmark(lesson.rig.loop.run, task, 1)

@@ -21,9 +21,9 @@ UNBOUNDED = 1e30
 # The rare extremes of a warm-up would make every bin coarse, so they are left to be clipped.
 RANGE_PERCENTILES = (2, 98)
 # Choices with no order share nothing, and with so few a cool draw would never explore.
-FOR_DISCRETE_ACTIONS = {"smoothing": 0, "temperature": 0.5}
+FOR_DISCRETE_ACTIONS = {"smoothing": 0, "temperature": 0.35}
 # Numbered states share nothing either. Small steps average out the chance in a transition.
-FOR_DISCRETE_STATES = {"state_bins": 256, "step_size": 0.02, "temperature": 1.0}
+FOR_DISCRETE_STATES = {"layout": "tables", "state_bins": 256, "step_size": 0.02, "temperature": 1.0}
 # A warm-up changes its vigour this often, so that it sees gentle play as well as wild.
 STEPS_PER_VIGOUR = 50
 # For environments with no time limit of their own.

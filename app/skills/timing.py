@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from gibbsarm.controller import BadInputError, Controller
+from gibbsarm.controller import BadInputError
 from gibbsarm.controller.learning.cost import Cost
 from gibbsarm.controller.learning.kernels import INSTRUCTION_SET
-from gibbsarm.controller.learning.tiles import Tiles
 from gibbsarm.controller.steering.pace import Pace
 from gibbsarm.rigs.session import Ending
 from gibbsarm.rigs.simulated import SimulatedRig
@@ -65,17 +64,12 @@ def describe_machine(policy: str) -> dict[str, Any]:
     }
 
 
-def with_every_tile_hit(controller: Controller) -> Controller:
-    """No state can cost more than any state does with these tiles."""
-    first = np.zeros_like(controller.tiles.first)
-    return controller.with_tiles(Tiles(first, first + controller.tiles.last.max(axis=0)))
-
-
 def worst_case(settings: RunSettings) -> dict[str, Any]:
     skill, rig = ReachSkill(settings), SimulatedRig(settings)
     controller, ring, times_ns = skill.controller(), rig.record(), []
     cost = Cost(settings.controller, len(controller.state_low), len(controller.action_low))
-    task = skill.practice_task(with_every_tile_hit(controller), rig.loop.guard)
+    costliest = controller.with_tiles(controller.tiles.everywhere())
+    task = skill.practice_task(costliest, rig.loop.guard)
     for _ in range(TIMED_DECISIONS):
         rig.run(task, min(Pace.under(rig.loop.guard, settings.rate_hz).ticks_per_decision, 1000))
         times_ns.append(ring.drain()["compute_ns"].max(initial=0))

@@ -11,10 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 from gibbsarm.controller import checks
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.errors import BadInputError
+from gibbsarm.controller.learning.cost import Cost
 from gibbsarm.controller.learning.frontend import Frontend, as_vector
 from gibbsarm.controller.learning.learner import Learner
-from gibbsarm.controller.learning.settings import PAPER, PRESETS, Settings, default_settings
-from gibbsarm.controller.learning.tiles import Tiles, draw_tiles, tiled_bins
+from gibbsarm.controller.learning.settings import (
+    LAYOUTS,
+    PAPER,
+    PRESETS,
+    Settings,
+    default_settings,
+)
+from gibbsarm.controller.learning.tiles import Bumps, Tiles, new_tiles
 
 MAX_SEED = 2**63 - 1
 RANGE_NAMES = ("state_low", "state_high", "action_low", "action_high")
@@ -42,7 +49,8 @@ class Controller(Frontend):
         usual = PAPER
         if checks.choice("preset", preset, PRESETS) == "default":
             states, actions = as_vector("state_low", state_low), as_vector("action_low", action_low)
-            usual = default_settings(max(len(states), 1), max(len(actions), 1))
+            layout = checks.choice("layout", settings.get("layout", "smooth"), LAYOUTS)
+            usual = default_settings(max(len(states), 1), max(len(actions), 1), layout)
         ranges = [state_low, state_high, action_low, action_high]
         self._assemble(ranges, seed, usual.changed(settings), None)
 
@@ -51,7 +59,7 @@ class Controller(Frontend):
         ranges: list[ArrayLike],
         seed: int,
         settings: Settings,
-        tiles: Tiles | None,
+        tiles: Tiles | Bumps | None,
         *,
         is_new: bool = True,
     ) -> None:
@@ -61,8 +69,8 @@ class Controller(Frontend):
         self.settings = settings
         states, actions = len(self.state_low), len(self.action_low)
         if is_new:  # what was once saved must always open
-            settings.check_size(states, actions)
-        self.tiles = tiles or draw_tiles(settings, tiled_bins(settings, states, actions), self.seed)
+            Cost(settings, states, actions).check()
+        self.tiles = tiles or new_tiles(settings, states, actions, self.seed)
 
         spans = (self.action_high - self.action_low)[:, None]
         steps = np.arange(settings.action_bins)
@@ -74,16 +82,14 @@ class Controller(Frontend):
             Learner(settings, self.tiles, low, high, actions, self.seed), action_values
         )
 
-    def with_tiles(self, tiles: Tiles) -> Self:
-        """An untrained controller like this one, on tiles of your own making."""
-        if (
-            tiles.first.shape[1] != self.tiles.first.shape[1]
-            or tiles.first.shape != tiles.last.shape
-        ):
-            raise BadInputError(f"tiles must have {self.tiles.first.shape[1]} dimensions")
+    def with_tiles(self, tiles: Tiles | Bumps) -> Self:
+        """An untrained controller like this one, on other tiles of the same kind."""
+        shapes = [{k: v.shape[1:] for k, v in vars(each).items()} for each in (tiles, self.tiles)]
+        if shapes[0] != shapes[1]:
+            raise BadInputError(f"each of these tiles must have the shape {shapes[1]}")
         controller = type(self).__new__(type(self))
         ranges = [getattr(self, name) for name in RANGE_NAMES]
-        settings = self.settings.changed({"tiles": len(tiles.first)})
+        settings = self.settings.changed({"tiles": len(tiles)})
         controller._assemble(ranges, self.seed, settings, tiles)
         return controller
 
@@ -101,6 +107,16 @@ class Controller(Frontend):
     def td_error(self) -> float:
         """Target less value, for the last transition given to `learn` or `step`."""
         return self.learner.td_error
+
+    @property
+    def model_trust(self) -> float:
+        """From 0 to 1: how far imagined practice now takes the place of replay."""
+        return self.learner.imagination.trust() if self.learner.imagination else 0.0
+
+    @property
+    def action_delay(self) -> int:
+        """How many steps late it has found its actions to show."""
+        return int(self.learner.state.get("delay", np.zeros(1))[0])
 
     @property
     def memory_bytes(self) -> int:
@@ -134,19 +150,19 @@ class Controller(Frontend):
         description = {name: getattr(self, name).tolist() for name in RANGE_NAMES}
         description |= {"seed": self.seed, "settings": dataclasses.asdict(self.settings)}
         checkpoint = Checkpoint({"controller": description})
-        checkpoint.add("tiles", {"first": self.tiles.first, "last": self.tiles.last})
+        checkpoint.add("tiles", vars(self.tiles))
         checkpoint.add("learner", self.learner.state)
         return checkpoint
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
         saved = checkpoint.description["controller"]
-        controller = cls.__new__(cls)
+        controller, settings = cls.__new__(cls), Settings().changed(saved["settings"])
         controller._assemble(
             [saved[name] for name in RANGE_NAMES],
             saved["seed"],
-            Settings().changed(saved["settings"]),
-            Tiles(checkpoint.arrays["tiles/first"], checkpoint.arrays["tiles/last"]),
+            settings,
+            (Bumps if settings.layout == "smooth" else Tiles)(**checkpoint.part("tiles")),
             is_new=False,
         )
         # Files from before 0.5.0 have no screen, which then starts afresh.

@@ -2,10 +2,10 @@
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport isfinite
-from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from gibbsarm.controller.learning.learner cimport Learner, Transition
+from gibbsarm.controller.learning.learner cimport Learner
+from gibbsarm.controller.learning.memory cimport Transition
 from gibbsarm.controller.numerics cimport clamp
 
 import numpy as np
@@ -68,15 +68,14 @@ cdef class Frontend:
     cdef readonly object action_values
     cdef const double[:, ::1] values
     cdef double[::1] given_state, given_action
-    cdef uint8_t[::1] state_bins, next_state_bins
-    cdef float[::1] action
+    cdef float[::1] place, next_place, action
 
     def __init__(self, Learner learner, action_values):
         self.learner = learner
         self.values = self.action_values = action_values
         self.given_state = np.zeros(learner.state_dimensions)
         self.given_action = np.zeros(learner.action_dimensions)
-        self.state_bins, self.next_state_bins = np.zeros((2, learner.state_dimensions), np.uint8)
+        self.place, self.next_place = np.zeros((2, learner.state_dimensions), np.float32)
         self.action = np.zeros(learner.action_dimensions, np.float32)
 
     def act(self, state, bint greedy=False, out=None):
@@ -84,7 +83,7 @@ cdef class Frontend:
         out = self.checked_out(out)
         self.pick(state, greedy)
         if not greedy:
-            self.learner.keep_choice(&self.state_bins[0])
+            self.learner.keep_choice(&self.place[0], False)
         return self.chosen_action(out)
 
     def predict(self, observation, state=None, episode_start=None, bint deterministic=True):
@@ -99,11 +98,11 @@ cdef class Frontend:
 
     def learn(self, state, action, reward, next_state, bint terminated=False):
         """Learn from one transition. A time limit is not a termination."""
-        cdef int clipped = self.read_state("state", state, &self.state_bins[0])
-        clipped += self.read_state("next_state", next_state, &self.next_state_bins[0])
+        cdef int clipped = self.read_state("state", state, &self.place[0])
+        clipped += self.read_state("next_state", next_state, &self.next_place[0])
         self.read_action(action)
         cdef Transition seen = Transition(
-            &self.state_bins[0], &self.action[0], 0, &self.next_state_bins[0], terminated
+            &self.place[0], &self.action[0], 0, &self.next_place[0], terminated
         )
         seen.reward = self.learner.screen.believed(read_reward(reward), terminated)
         with nogil:
@@ -117,19 +116,19 @@ cdef class Frontend:
             raise BadInputError("step learns from the last action: call act first, without greedy")
         out = self.checked_out(out)
         cdef double checked_reward = read_reward(reward)
-        cdef bint clipped = self.read_state("next_state", next_state, &self.next_state_bins[0])
+        cdef bint clipped = self.read_state("next_state", next_state, &self.next_place[0])
         with nogil:
             self.learner.progress.clipped_states += clipped
             checked_reward = self.learner.screen.believed(checked_reward, terminated)
-            self.learner.step(checked_reward, &self.next_state_bins[0], terminated)
+            self.learner.step(checked_reward, &self.next_place[0], terminated)
         self.refuse_if_diverged()
         return self.chosen_action(out)
 
     def q(self, state, action):
         """The value that `act` puts on this action."""
-        self.read_state("state", state, &self.state_bins[0])
+        self.read_state("state", state, &self.place[0])
         self.read_action(action)
-        self.learner.q.focus(&self.state_bins[0], True)
+        self.learner.q.focus(&self.place[0], True)
         return self.learner.baseline() + self.learner.q.value(&self.action[0])
 
     def check_health(self):
@@ -137,11 +136,11 @@ cdef class Frontend:
         self.refuse_if_diverged()
 
     cdef int pick(self, object state, bint greedy) except -1:
-        cdef bint clipped = self.read_state("state", state, &self.state_bins[0])
+        cdef bint clipped = self.read_state("state", state, &self.place[0])
         self.refuse_if_diverged()
         with nogil:
             self.learner.progress.clipped_states += clipped
-            self.learner.pick(&self.state_bins[0], greedy, &self.learner.no_lean[0])
+            self.learner.pick(&self.place[0], greedy, &self.learner.no_lean[0])
         return 0
 
     cdef int refuse_if_diverged(self) except -1:
@@ -149,9 +148,9 @@ cdef class Frontend:
             raise DivergedError("the weights diverged: lower step_size")
         return 0
 
-    cdef int read_state(self, str name, object state, uint8_t* state_bins) except -1:
+    cdef int read_state(self, str name, object state, float* place) except -1:
         read_vector(name, state, self.given_state)
-        return self.learner.locate(&self.given_state[0], state_bins)
+        return self.learner.locate(&self.given_state[0], place)
 
     cdef int read_action(self, object action) except -1:
         cdef double low, high, level

@@ -9,10 +9,12 @@ typedef uint64_t Words __attribute__((vector_size(LANE_COUNT * 4), aligned(8), m
 /* On 32-bit ARM, GCC leaves float operators scalar unless NEON is asked for by name. */
 #define ADD(a, b) vaddq_f32(a, b)
 #define SUBTRACT(a, b) vsubq_f32(a, b)
+#define MULTIPLY(a, b) vmulq_f32(a, b)
 #define SCALE(a, factor) vmulq_n_f32(a, factor)
 #else
 #define ADD(a, b) ((a) + (b))
 #define SUBTRACT(a, b) ((a) - (b))
+#define MULTIPLY(a, b) ((a) * (b))
 #define SCALE(a, factor) ((a) * (factor))
 #endif
 
@@ -103,10 +105,12 @@ static TARGET void NAMED(blend)(float *average, const float *weights, int count,
 }
 
 #include "kernel_sweeps.h"
+#include "kernel_bumps.h"
 
 static const Kernels NAMED(kernels) = {
-    SET_NAME, NAMED(list_hits), NAMED(sum_rows), NAMED(add_to_rows), NAMED(blend),
-    NAMED(weigh_groups), NAMED(sweep_groups),
+    SET_NAME, NAMED(list_hits), NAMED(sum_rows), NAMED(add_to_rows), NAMED(find_bumps),
+    NAMED(mix_rows), NAMED(spread_to_rows), NAMED(ripple), NAMED(blend), NAMED(weigh_groups),
+    NAMED(sweep_groups),
 };
 
 #undef NAMED

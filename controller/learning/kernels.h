@@ -64,6 +64,20 @@ typedef struct {
     uint64_t *random;           /* unused if there is no noise */
 } Chain;
 
+/* Smooth tiles come in bands that cut the same dimensions, so that a band is worked as vectors. */
+enum { BAND = 16 };
+
+typedef struct {
+    int bands;
+    const uint8_t *orders;      /* [band]: how many cuts it has */
+    const int32_t *dimensions;  /* [cut], band after band */
+    const float *cuts;          /* [cut][2][BAND]: the centres, then 1 over the radii */
+    const float *gains;         /* [tile]: how readily it learns */
+    /* What `find_bumps` fills in. A share is 1 at a tile's centre, and 0 from its edge on. */
+    float *shares, *steps;      /* [tile]: its share, and that times its gain */
+    float total, overlap;       /* the sums of shares, and of shares times steps */
+} Bands;
+
 typedef struct {
     const char *name;
     /* List the tiles that contain `cell`. `tiles` needs room for words * 64 + 8. */
@@ -72,6 +86,15 @@ typedef struct {
     void (*sum_rows)(const float *rows, int width, const int32_t *tiles, int count, float *total);
     void (*add_to_rows)(float *rows, int width, const int32_t *tiles, int count,
                         const float *change);
+    /* List the smooth tiles that contain `point`. `tiles` needs room for all, and 8 more. */
+    int (*find_bumps)(Bands *bands, const float *point, int32_t *tiles);
+    /* Like `sum_rows` and `add_to_rows`, but each row counts for `shares[tile]`. */
+    void (*mix_rows)(const float *rows, int width, const int32_t *tiles, int count,
+                     const float *shares, float *total);
+    void (*spread_to_rows)(float *rows, int width, const int32_t *tiles, int count,
+                           const float *shares, const float *change);
+    /* Replace each number by a smooth wave of it, of period 1 and close to a cosine. */
+    void (*ripple)(float *turns, int count);
     /* Move `average` toward `weights` by `rate`. */
     void (*blend)(float *average, const float *weights, int count, float rate);
     /* Fill in the rows of `in_state`, and move from it to `settled` those that cut no other. */

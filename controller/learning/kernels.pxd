@@ -7,6 +7,7 @@ cdef extern from "gibbsarm/controller/learning/kernels.h" nogil:
         WORD_PADDING
         MAX_ACTION_BINS
         ZERO_SLOT
+        BAND
         GUMBEL_BITS
         SPARE_GUMBELS
     const float WEIGHT_GRAIN
@@ -31,6 +32,16 @@ cdef extern from "gibbsarm/controller/learning/kernels.h" nogil:
         const float* gumbel_quantiles
         uint64_t* random
 
+    ctypedef struct Bands:
+        int bands
+        const uint8_t* orders
+        const int32_t* dimensions
+        const float* cuts
+        const float* gains
+        float* shares
+        float* steps
+        float total, overlap
+
     void draw_gumbels(float* gumbels, int count, const float* quantiles, uint64_t* random)
 
     ctypedef struct Kernels:
@@ -38,6 +49,14 @@ cdef extern from "gibbsarm/controller/learning/kernels.h" nogil:
         int (*list_hits)(const uint64_t*, int, int, int, const uint8_t*, int32_t*) noexcept nogil
         void (*sum_rows)(const float*, int, const int32_t*, int, float*) noexcept nogil
         void (*add_to_rows)(float*, int, const int32_t*, int, const float*) noexcept nogil
+        int (*find_bumps)(Bands*, const float*, int32_t*) noexcept nogil
+        void (*mix_rows)(
+            const float*, int, const int32_t*, int, const float*, float*
+        ) noexcept nogil
+        void (*spread_to_rows)(
+            float*, int, const int32_t*, int, const float*, const float*
+        ) noexcept nogil
+        void (*ripple)(float*, int) noexcept nogil
         void (*blend)(float*, const float*, int, float) noexcept nogil
         void (*weigh_groups)(const Groups*, const float*) noexcept nogil
         float (*sweep_groups)(const Groups*, const Chain*, int) noexcept nogil

@@ -8,6 +8,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from gibbsarm.controller.learning.covers cimport BoxCover
 from gibbsarm.controller.learning.kernels cimport (
     KERNELS,
     ROW_PADDING,
@@ -22,7 +23,7 @@ from gibbsarm.controller.numerics cimport random_below
 
 import numpy as np
 
-from gibbsarm.controller.learning.qfunction import aligned_floats, padded
+from gibbsarm.controller.learning.covers import aligned_floats, padded
 from gibbsarm.controller.learning.tiles import Tiles
 
 cdef enum:
@@ -36,19 +37,22 @@ cdef float ORIGIN_DROP = 2.0**-12
 cdef class PlainTiles(QFunction):
     """kernels.h explains the groups, which make a sweep fast."""
 
-    cdef uint8_t[::1] cell  # the state's bins, then the action's
+    cdef BoxCover boxes
+    cdef uint8_t[::1] cell  # theirs
     cdef Groups groups
     cdef uint64_t[:, :, :, ::1] in_state_bin  # dimension, bin, group, word
     cdef uint64_t[:, ::1] in_state
     cdef uint8_t[::1] draws
 
     def __init__(self, settings, tiles, state_dimensions, action_dimensions):
-        super().__init__(settings, tiles, state_dimensions, action_dimensions, 1)
+        self.boxes = BoxCover(settings, tiles, state_dimensions)
+        super().__init__(settings, self.boxes, action_dimensions, len(tiles))
+        self.cell, bins = self.boxes.cell, self.boxes.index.shape[1]
         first, last = tiles.first[:, state_dimensions:], tiles.last[:, state_dimensions:]
         cuts = (first > 0) | (last < self.action_bins - 1)
         words = padded(max(cuts.sum(axis=0).max(), 1), 64) // 64
         lanes = np.arange(padded(self.action_bins, 2 * ROW_PADDING))
-        index = np.zeros((action_dimensions, *self.index.base.shape[:2], words), np.uint64)
+        index = np.zeros((action_dimensions, len(self.cell), bins, words), np.uint64)
         members = np.zeros((action_dimensions, words * 64), np.int32)
         shape = action_dimensions, words, ZERO_SLOT + 1, 2, len(lanes)
         rows = aligned_floats(np.prod(shape)).reshape(shape)
@@ -62,7 +66,7 @@ cdef class PlainTiles(QFunction):
             uncut = Tiles(tiles.first[own], tiles.last[own])
             uncut.first[:, state_dimensions + group] = 0
             uncut.last[:, state_dimensions + group] = self.action_bins - 1
-            index[group] = uncut.index(self.index.shape[1], words)
+            index[group] = uncut.index(bins, words)
         self.in_state_bin = index[:, :state_dimensions].transpose(1, 2, 0, 3).copy()
         in_bin = np.array([
             np.roll(index[group, state_dimensions:, :self.action_bins], -group, axis=0)
@@ -72,8 +76,7 @@ cdef class PlainTiles(QFunction):
         self.in_state, late = np.zeros((2, action_dimensions, words), np.uint64)
         padding = np.where(lanes < self.action_bins, 0, FAR_BELOW).astype(np.float32)
         self.draws = np.zeros(2 * action_dimensions, np.uint8)
-        self.cell = np.zeros(state_dimensions + action_dimensions, np.uint8)
-        self.buffers += [self.in_state_bin, self.in_state, self.draws, self.cell]
+        self.buffers += [self.in_state_bin, self.in_state, self.draws]
         self.groups = Groups(
             action_dimensions,
             self.action_bins,
@@ -96,17 +99,17 @@ cdef class PlainTiles(QFunction):
         self.buffers.append(array)
         return <void*><size_t>array.ctypes.data
 
-    cdef void focus(self, const uint8_t* state_bins, bint averaged) noexcept nogil:
-        QFunction.focus(self, state_bins, averaged)
-        memcpy(&self.cell[0], state_bins, self.state_dimensions)
+    cdef void focus(self, const float* place, bint averaged) noexcept nogil:
+        QFunction.focus(self, place, averaged)
+        self.boxes.enter(place)
 
     cdef double summed_weight(self) noexcept nogil:
         """List the tiles that contain `cell`, and add up their weights."""
         cdef double total = 0.0
         cdef int hit
-        self.list_hits(&self.cell[0])
-        for hit in range(self.hit_count):
-            total += self.focused[self.hits[hit]]
+        self.boxes.list_hits()
+        for hit in range(self.boxes.hit_count):
+            total += self.focused[self.boxes.hits[hit]]
         return total
 
     cdef void place_action(self, const float* action) noexcept nogil:
@@ -118,7 +121,7 @@ cdef class PlainTiles(QFunction):
 
     cdef double mean_weight(self) noexcept nogil:
         cdef double total = self.summed_weight()
-        return total / max(self.hit_count, 1)
+        return total / max(self.boxes.hit_count, 1)
 
     cdef double value(self, const float* action) noexcept nogil:
         self.place_action(action)
@@ -127,9 +130,9 @@ cdef class PlainTiles(QFunction):
     cdef void nudge(self, const float* action, double change) noexcept nogil:
         cdef int hit
         self.place_action(action)
-        self.list_hits(&self.cell[0])
-        for hit in range(self.hit_count):
-            self.weights[self.hits[hit]] += weight_change(change)
+        self.boxes.list_hits()
+        for hit in range(self.boxes.hit_count):
+            self.weights[self.boxes.hits[hit]] += weight_change(change)
 
     cdef double width(self, uint64_t* random) noexcept nogil:
         cdef double values[WIDTH_SAMPLES]
@@ -162,11 +165,12 @@ cdef class PlainTiles(QFunction):
         self.narrow_groups()
         memcpy(&self.cell[self.state_dimensions], action_bins, self.action_dimensions)
         cdef float total = self.summed_weight()
+        cdef int count = self.boxes.hit_count
         # A little below Q, since a score of 0 would turn denormal when it is ranked.
-        cdef float origin = total / max(self.hit_count, 1)
+        cdef float origin = total / max(count, 1)
         origin -= abs(origin) * ORIGIN_DROP + WEIGHT_GRAIN
         cdef Chain chain = Chain(
-            &self.draws[0], total, self.hit_count, origin, noise, lean, &GUMBEL_QUANTILES[0], random
+            &self.draws[0], total, count, origin, noise, lean, &GUMBEL_QUANTILES[0], random
         )
         memcpy(chain.draws, action_bins, self.action_dimensions)
         cdef float largest = KERNELS.sweep_groups(&self.groups, &chain, sweeps)

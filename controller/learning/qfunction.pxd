@@ -1,5 +1,6 @@
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
+from gibbsarm.controller.learning.covers cimport Cover
 from gibbsarm.controller.learning.kernels cimport GUMBEL_BITS, MAX_ACTION_BINS
 
 cdef float GUMBEL_QUANTILES[1 << GUMBEL_BITS]
@@ -8,18 +9,16 @@ cdef float GUMBEL_QUANTILES[1 << GUMBEL_BITS]
 # Q(s, a), linear in random tiles. Call `focus` on a state; the other methods then concern it.
 # Actions are scaled to -1..1; `levels` holds the value of each action bin.
 cdef class QFunction:
+    cdef Cover cover
     cdef int state_dimensions, action_dimensions, action_bins
     cdef float levels[MAX_ACTION_BINS]
-    cdef uint64_t[:, :, ::1] index
-    cdef int32_t[::1] hits
-    cdef int hit_count
-    cdef float[::1] weights, averaged
+    cdef float[::1] weights, averaged, no_lean
     cdef const float* focused  # weights or averaged
     cdef readonly dict state
     cdef readonly list buffers
 
-    cdef void list_hits(self, const uint8_t* cell) noexcept nogil
-    cdef void focus(self, const uint8_t* state_bins, bint averaged) noexcept nogil
+    cdef void focus(self, const float* place, bint averaged) noexcept nogil
+    cdef void fill_levels(self, const uint8_t* action_bins, float* action) noexcept nogil
     cdef double value(self, const float* action) noexcept nogil
     # Change Q of this action by `change`, through the tiles that it hits.
     cdef void nudge(self, const float* action, double change) noexcept nogil
@@ -30,3 +29,5 @@ cdef class QFunction:
     cdef double sweep(
         self, uint8_t* action_bins, int sweeps, float noise, const float* lean, uint64_t* random
     ) noexcept nogil
+    # Sweep greedily from the middle of each range.
+    cdef double best(self, uint8_t* action_bins, int sweeps) noexcept nogil

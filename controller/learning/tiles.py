@@ -1,5 +1,6 @@
-"""Random tiles, drawn once, and the bit sets that find them."""
+"""Random tiles, drawn once: boxes, with the bit sets that find them, and smooth bumps."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from gibbsarm.controller.learning.settings import Settings
 from gibbsarm.controller.numerics import Random, exp, log
 
 SIZE_SPREAD = 0.3
+BAND = 16  # as in kernels.h
+WIDEST_RADIUS = 5.0
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,58 @@ class Tiles:
             index[dimension, :, : (count + 7) // 8] = np.packbits(covered, 1, bitorder="little")
         return index.view(np.uint64)
 
+    def everywhere(self) -> "Tiles":
+        """As many tiles, each of which covers every state."""
+        first = np.zeros_like(self.first)
+        return Tiles(first, first + self.last.max(axis=0))
 
-def tiled_bins(settings: Settings, state_dimensions: int, action_dimensions: int) -> list[int]:
-    """The number of bins on each dimension that tiles cut."""
-    action_bins = [settings.action_bins] * action_dimensions if settings.layout == "plain" else []
-    return [settings.state_bins] * state_dimensions + action_bins
+    def __len__(self) -> int:
+        return len(self.first)
+
+
+@dataclass(frozen=True)
+class Bumps:
+    """Ellipsoids, in bands of BAND that cut the same dimensions. Ranges are about -1 to 1."""
+
+    orders: NDArray[np.uint8]  # [band]: how many cuts it has
+    dimensions: NDArray[np.int32]  # [cut], band after band
+    cuts: NDArray[np.float32]  # [cut, 2, BAND]: the centres, then 1 over the radii
+
+    def everywhere(self) -> "Bumps":
+        return Bumps(self.orders, self.dimensions, np.zeros_like(self.cuts))
+
+    def __len__(self) -> int:
+        return len(self.orders) * BAND
+
+
+def new_tiles(settings: Settings, states: int, actions: int, seed: int) -> Tiles | Bumps:
+    if settings.layout == "smooth":
+        return draw_bumps(settings, states, seed)
+    action_bins = [settings.action_bins] * actions if settings.layout == "plain" else []
+    return draw_tiles(settings, [settings.state_bins] * states + action_bins, seed)
+
+
+def draw_bumps(settings: Settings, dimensions: int, seed: int) -> Bumps:
+    random, bands = Random(seed, "tiles"), math.ceil(settings.tiles / BAND)
+    most = min(settings.max_tile_order, dimensions)
+    fewest = min(settings.min_tile_order, most)
+    # In rising order, so that the processor can predict the kernel's loop.
+    orders = fewest + np.arange(bands) * (most - fewest + 1) // bands
+    shuffled = random.uniform(bands, dimensions).argsort(kind="stable")[:, :most]
+    cut = shuffled[np.arange(most) < orders[:, None]]
+    by_order = [_radius(order, settings.hit_probability) for order in range(1, most + 1)]
+    radii = np.repeat(np.array(by_order)[orders - 1], orders)[:, None]
+    centres = (2 * random.uniform(len(cut), BAND) - 1) * (1 + radii / 2)
+    radii = radii * (1 + SIZE_SPREAD * (2 * random.uniform(len(cut), BAND) - 1))
+    cuts = np.stack([centres, 1 / radii], axis=1)
+    return Bumps(orders.astype(np.uint8), cut.astype(np.int32), cuts.astype(np.float32))
+
+
+def _radius(order: int, hit_probability: float) -> float:
+    """Of a ball that fills this share of the cube of centres, whose side is 2 + the radius."""
+    unit_ball = (1 + order % 2) * math.prod(math.tau / k for k in range(order, 1, -2))
+    ratio = exp(log(hit_probability / unit_ball) / order)
+    return 2 * ratio / max(1 - ratio, 2 * ratio / WIDEST_RADIUS)
 
 
 def draw_tiles(settings: Settings, bins: Sequence[int], seed: int) -> Tiles:

@@ -1,5 +1,3 @@
-from libc.stdint cimport uint8_t
-
 from gibbsarm.controller.learning.learner cimport Learner
 from gibbsarm.controller.motion.clearance cimport Clearance
 from gibbsarm.controller.motion.geometry cimport Vec
@@ -26,7 +24,7 @@ cdef class LearnedSteering:
     cpdef double step_scale(self, double distance) noexcept nogil
     cpdef double reward(self, double before, double after, double scale) noexcept nogil
     cdef void fill_state(self, const double* joints_rad, Vec offset, double* state) noexcept nogil
-    cdef bint locate(self, const double* joints_rad, Vec offset, uint8_t* bins) noexcept nogil
+    cdef bint locate(self, const double* joints_rad, Vec offset, float* place) noexcept nogil
     cdef void decide(self, const double* joints_rad, Vec offset, bint greedy) noexcept nogil
     cdef void lean_from_obstacles(
         self, const double* joints_rad, double distance, float* lean

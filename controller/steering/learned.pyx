@@ -74,18 +74,18 @@ cdef class LearnedSteering:
         self.fill_state(&joints[0], Vec(offset[0], offset[1], offset[2]), &state[0])
         return state.base
 
-    cdef bint locate(self, const double* joints_rad, Vec offset, uint8_t* bins) noexcept nogil:
-        """The state's bins. True if it was clipped."""
+    cdef bint locate(self, const double* joints_rad, Vec offset, float* place) noexcept nogil:
+        """The state's place. True if it was outside the range."""
         cdef double state[MAX_JOINTS + AXES]
         self.fill_state(joints_rad, offset, state)
-        return self.learner.locate(state, bins)
+        return self.learner.locate(state, place)
 
     cdef void decide(self, const double* joints_rad, Vec offset, bint greedy) noexcept nogil:
         """Choose an action, leaning toward the stance, which is mid-range unless it is set.
 
         Without the lean, spare joints drift into their limits and trap the arm there.
         """
-        cdef uint8_t bins[MAX_JOINTS + AXES]
+        cdef float place[MAX_JOINTS + AXES]
         cdef float lean[MAX_JOINTS]
         cdef double strength = self.centring * min(length(offset) / self.near / CENTRING_FADE, 1)
         cdef int joint
@@ -95,8 +95,8 @@ cdef class LearnedSteering:
             )
         if self.avoidance:
             self.lean_from_obstacles(joints_rad, length(offset), lean)
-        self.learner.progress.clipped_states += self.locate(joints_rad, offset, bins)
-        self.learner.choose(bins, greedy, lean)
+        self.learner.progress.clipped_states += self.locate(joints_rad, offset, place)
+        self.learner.choose(place, greedy, lean)
 
     cdef void lean_from_obstacles(
         self, const double* joints_rad, double distance, float* lean

@@ -5,10 +5,11 @@ Each decision starts with a question, and the arm holds until the answer comes.
 
 cimport cython
 from libc.math cimport isnan
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from gibbsarm.controller.learning.learner cimport Learner, Transition
+from gibbsarm.controller.learning.learner cimport Learner
+from gibbsarm.controller.learning.memory cimport Transition
 from gibbsarm.controller.loop.channel cimport Channel, Delivery
 from gibbsarm.controller.loop.clock cimport Clock, monotonic_ns
 from gibbsarm.controller.loop.records cimport Event, Record
@@ -69,7 +70,7 @@ cdef class OwnTask(Task):
     cdef bint is_frozen, has_asked, answer_is_stale, move_is_whole, has_lesson
     cdef Outcome outcome
     cdef Transition lesson
-    cdef uint8_t[:, ::1] bins  # the state left, and the state reached
+    cdef float[:, ::1] places  # the state left, and the state reached
     cdef float[::1] action, step_made
 
     def __init__(
@@ -88,9 +89,11 @@ cdef class OwnTask(Task):
         self.state = {"ticks": np.zeros(1, np.int64), "last_reward": np.full(1, np.nan)}
         self.state["moved"] = self.moved.base
         self.ticks, self.last_reward = self.state["ticks"], self.state["last_reward"]
-        self.bins = np.zeros((2, self.learner.state_dimensions), np.uint8)
+        self.places = np.zeros((2, self.learner.state_dimensions), np.float32)
         self.action, self.step_made = np.zeros((2, len(moved)), np.float32)
-        self.lesson = Transition(&self.bins[0, 0], &self.step_made[0], 0, &self.bins[1, 0], False)
+        self.lesson = Transition(
+            &self.places[0, 0], &self.step_made[0], 0, &self.places[1, 0], False
+        )
 
     cdef void choose(
         self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad
@@ -175,8 +178,8 @@ cdef class OwnTask(Task):
                 self.was_rewarded or self.lesson.terminated
             )
         self.was_rewarded = answer[IS_REWARDED] != 0.0
-        memcpy(&self.bins[0, 0], &self.bins[1, 0], self.bins.shape[1])
-        if self.learner.locate(answer + STATE, &self.bins[1, 0]):
+        memcpy(&self.places[0, 0], &self.places[1, 0], self.places.shape[1])
+        if self.learner.locate(answer + STATE, &self.places[1, 0]):
             self.learner.progress.clipped_states += 1
         if answer[IS_BETWEEN_EPISODES]:
             for dimension in range(self.action.shape[0]):
@@ -184,7 +187,7 @@ cdef class OwnTask(Task):
                     left_rad[dimension] / (BRAKING_DECISIONS * self.decision_step_rad), -1, 1
                 )
         else:
-            self.learner.choose(&self.bins[1, 0], self.is_frozen, &self.learner.no_lean[0])
+            self.learner.choose(&self.places[1, 0], self.is_frozen, &self.learner.no_lean[0])
             memcpy(&self.action[0], &self.learner.last_action[0], self.action.shape[0] * 4)
         self.move_is_whole, self.ticks_left = True, self.ticks_per_decision
 

@@ -6,10 +6,10 @@ target, so old moves are replayed under targets made up afresh. Some are replaye
 gravity and friction make an arm move more readily one way than the other, but geometry does not.
 """
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from gibbsarm.controller.learning.learner cimport Transition
+from gibbsarm.controller.learning.memory cimport Transition
 from gibbsarm.controller.loop.records cimport Event, Record
 from gibbsarm.controller.loop.task cimport Outcome
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
@@ -166,7 +166,7 @@ cdef class Practice(Reaching):
 
     cdef double teach(self, const double* move, Vec target, bint is_real) noexcept nogil:
         """Learn from a move as a step toward this target, and return its reward."""
-        cdef uint8_t bins[2][MAX_JOINTS + AXES]
+        cdef float places[2][MAX_JOINTS + AXES]
         cdef float action[MAX_JOINTS]
         cdef const double* after = move + self.joint_count + AXES
         cdef Vec offset = minus(target, as_vec(move + self.joint_count))
@@ -175,9 +175,9 @@ cdef class Practice(Reaching):
         cdef int joint
         for joint in range(self.joint_count):
             action[joint] = (after[joint] - move[joint]) / (scale * self.steering.decision_step_rad)
-        self.steering.locate(move, offset, bins[0])
-        self.steering.locate(after, next_offset, bins[1])
-        cdef Transition lesson = Transition(&bins[0][0], &action[0], 0, &bins[1][0], False)
+        self.steering.locate(move, offset, places[0])
+        self.steering.locate(after, next_offset, places[1])
+        cdef Transition lesson = Transition(&places[0][0], &action[0], 0, &places[1][0], False)
         lesson.reward = self.steering.reward(length(offset), length(next_offset), scale)
         if is_real:
             self.steering.learner.learn(&lesson)

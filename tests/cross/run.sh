@@ -51,7 +51,7 @@ END
 
 check_neon() {
     local kernels=$work/$1/site/gibbsarm/controller/learning/kernels.so count pattern
-    for loop in sum_rows add_to_rows blend sweep_groups list_hits; do
+    for loop in sum_rows add_to_rows blend sweep_groups find_bumps list_hits; do
         pattern=${vector_add[$1]}
         [ $loop = list_hits ] && pattern=${vector_and[$1]}
         count=$("${triplet[$1]}-objdump" --disassemble="${loop}_baseline" "$kernels" | grep -cE "$pattern" || true)
@@ -64,15 +64,16 @@ learn() {
     "$1" -m gibbsarm learn "${@:2}" --json 2>/dev/null | grep -oE '"weights_sha256": "\w+"'
 }
 
-# The paper's layout has kernels of its own, which reaching does not use.
+# The paper's layout and the default one have kernels of their own, which reaching does not use.
 paper_weights() {
     "$1" -c "
 from gibbsarm.controller import Controller
-for settings in ({'preset': 'paper'}, {'preset': 'paper', 'tiles': 900, 'action_bins': 20}, {}):
+for settings in ({'preset': 'paper'}, {'preset': 'paper', 'tiles': 900, 'action_bins': 20}, {'tiles': 256}):
     c = Controller([0] * 8, [9] * 8, [0] * 8, [1] * 8, **settings)
     action = c.act([0] * 8)
     for n in range(200):
         action = c.step(-action[0], [n % (k + 2) for k in range(8)])
+    assert c.model_trust > 0 or 'preset' in settings
     print(c.weights_sha256[:16], c.act([1] * 8, greedy=True).tobytes().hex()[::16], end=' ')
 print()"
 }

@@ -79,11 +79,11 @@ def test_every_instruction_set_gives_the_same_bits():
         from gibbsarm.controller.learning.kernels import INSTRUCTION_SET
         print(INSTRUCTION_SET)
         wide = {"preset": "paper", "tiles": 900, "action_bins": 20, "sweeps": 3}
-        for settings in ({}, {"preset": "paper"}, wide):
+        for settings in ({}, {"layout": "tables"}, {"preset": "paper"}, wide):
             c = Controller([0] * 3, [9] * 3, [0] * 8, [1] * 8, **settings)
-            c.act([1, 2, 3])
+            action = c.act([1, 2, 3])
             for n in range(300):
-                c.step(n % 5 - 3, [n % 9, n % 7, n % 4])
+                action = c.step(action[0] - 3, [n % 9, n % 7, n % 4])
             print(c.weights_sha256)
     """
     baseline = python(script, GIBBSARM_KERNELS="baseline").split()
@@ -111,18 +111,19 @@ def test_actions_are_in_the_users_units():
         assert all(map(np.isin, out, controller.action_values))
 
 
-def test_a_state_outside_the_range_is_clipped_and_counted():
-    controller = Controller(*RANGES)
+@pytest.mark.parametrize(("layout", "edge"), [("tables", [10, 5]), ("smooth", [1e3, 1e3])])
+def test_a_state_outside_the_range_is_clipped_and_counted(layout, edge):
+    controller = Controller(*RANGES, layout=layout)
     controller.learn([10, 5], [0, 0], 1, [0, -5], True)
     assert controller.clipped_states == 0
-    assert controller.q([1e300, 6], [0, 0]) == controller.q([10, 5], [0, 0]) != 0
+    assert controller.q([1e300, 1e4], [0, 0]) == controller.q(edge, [0, 0]) != 0
     controller.act([11, 0])
     controller.step(0, [0, -9])
     assert controller.clipped_states == 2
 
 
 @given(
-    layout=st.sampled_from(["tables", "plain"]),
+    layout=st.sampled_from(["smooth", "tables", "plain"]),
     states=st.integers(1, 20),
     actions=st.integers(1, 12),
     tiles=st.sampled_from([1, 200, 3000]),
@@ -213,7 +214,7 @@ def test_the_paper_preset_survives_random_rewards():
 
 
 def test_diverged_weights_never_replace_a_good_file(tmp_path):
-    controller = Controller(*RANGES, step_size=2, discount=0)
+    controller = Controller(*RANGES, layout="tables", step_size=2, discount=0)
     controller.save(tmp_path / "saved")
     good = (tmp_path / "saved").read_bytes()
     with pytest.raises(DivergedError, match="step_size"):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from support.reference import bump_shares
 
 from gibbsarm.controller.learning.settings import Settings
-from gibbsarm.controller.learning.tiles import draw_tiles
+from gibbsarm.controller.learning.tiles import draw_bumps, draw_tiles
 
 
 @pytest.mark.parametrize(
@@ -41,3 +42,14 @@ def test_tiles_vary_in_order_and_size_and_favour_no_dimension():
     )
     assert cut.mean(axis=0) == pytest.approx([1 / 3] * 6, abs=0.015)
     assert len(np.unique(widths)) > 200
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 4, 10, 100])
+def test_bumps_are_hit_about_as_often_as_asked(dimensions):
+    settings = Settings(layout="smooth", min_tile_order=4, max_tile_order=7)
+    bumps = draw_bumps(settings, dimensions, seed=1)
+    places = np.random.default_rng(0).uniform(-1, 1, (50, dimensions))
+    hit = np.mean([bump_shares(bumps, place) > 0 for place in places])
+    assert 0.5 < hit / settings.hit_probability < 1.2
+    assert set(bumps.dimensions) == set(range(dimensions))
+    assert bump_shares(bumps, np.r_[20, places[0, 1:]]).any()  # even far outside the range

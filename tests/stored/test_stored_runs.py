@@ -20,6 +20,7 @@ STORED = {
     "format-1-task": ((), "mean_reward", pytest.approx(274.3, rel=0.05)),
     "format-1-tracker": (GOALS, "success_rate", pytest.approx(0.48, abs=0.1)),
     "format-1-urdf": (GOALS, "success_rate", pytest.approx(0.8, abs=0.1)),
+    "format-2-env": ((), "mean_return", pytest.approx(-1509.1009)),
     "format-2-physics": (GOALS, "success_rate", pytest.approx(0.66, abs=0.1)),
 }
 
