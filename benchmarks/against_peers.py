@@ -1,6 +1,5 @@
 """`make bench`: measures everything on docs/benchmarks.md, and rewrites its tables and plots."""
 
-import os
 import platform
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +9,7 @@ import learning_race
 import report_suite
 import scaling
 import wake_up
+from blas import set_up_blas
 from tables import Findings, heading
 
 from gibbsarm.skills.timing import describe_machine
@@ -18,10 +18,7 @@ PACKAGES = ("numpy", "rltools", "stable-baselines3", "torch", "ftservo-python-sd
 
 if __name__ == "__main__":
     findings = Findings(Path(__file__).parents[1] / "docs/benchmarks.md")
-    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    # RLtools takes half as long again unless OpenBLAS uses its AVX-512 kernels.
-    if "avx512vl" in Path("/proc/cpuinfo").read_text():
-        os.environ["OPENBLAS_CORETYPE"] = "SKYLAKEX"
+    set_up_blas()
     machine = "{cpu}, {cores} cores, {kernels} kernels.".format(**describe_machine(""))
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     findings.table("machine", [machine, f"Python {platform.python_version()}, {versions}."])

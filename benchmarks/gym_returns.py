@@ -11,6 +11,7 @@ import gym_step_cost
 import gymnasium
 import joblib
 import numpy as np
+from blas import set_up_blas
 from gymnasium.wrappers import TransformReward
 from tables import Findings, heading, row
 
@@ -112,6 +113,7 @@ def vary():
 
 
 if __name__ == "__main__":
+    set_up_blas()
     findings = Findings()
     compare(findings)
     vary()

@@ -5,7 +5,7 @@ import time
 import gymnasium
 import numpy as np
 from gym_learners import rltools_state
-from tables import Findings, heading, row
+from tables import heading, row
 
 from gibbsarm.controller import Controller
 
@@ -83,7 +83,3 @@ def measure(findings):
     )
     findings.target("The costliest step is under ten RLtools steps", medians[2] < 10 * medians[0])
     findings.target("`act` is no slower than with tables", medians[4] <= medians[5])
-
-
-if __name__ == "__main__":
-    measure(Findings())

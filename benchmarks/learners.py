@@ -11,7 +11,6 @@ from reach_success import new_lesson
 
 from gibbsarm.controller import Controller
 from gibbsarm.controller.loop.records import RecordRing
-from gibbsarm.controller.tasks.settings import REACH_CONTROLLER
 from gibbsarm.rigs.simulated import SimulatedRig
 from gibbsarm.sim.environments import ReachEnv
 from gibbsarm.skills import new_skill
@@ -109,9 +108,9 @@ class ThroughGymnasium:
 class BareController(ThroughGymnasium):
     """No hindsight, no centring, and lessons from the step asked for: just what the peers get."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, **settings):
         super().__init__(seed)
-        states, settings = self.env.observation_space, vars(REACH_CONTROLLER) | PLAIN_REPLAY
+        states = self.env.observation_space
         self.controller = Controller(states.low, states.high, [-1] * 5, [1] * 5, seed, **settings)
         self.action = self.controller.act(self.env.reset()[0])
 

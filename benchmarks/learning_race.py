@@ -12,12 +12,14 @@ MARKS = (300, 600, 900, 1200, 1800, 2400, 3600, 6000, 9000, 12_000, 18_000, 24_0
 SHOWN_MARKS = (1200, 2400, 6000, 18_000, 72_000)
 OURS, RLTOOLS, BASELINES = "gibbsarm", "RLtools SAC", "Stable-Baselines3 SAC"
 RESTARTED = "RLtools SAC, sent home for each goal"
+BARE, BARE_DISCOUNTED = "`Controller` at its defaults", "`Controller` at RLtools' discount"
 # What to make, with which seeds, and for how many ticks. The slowest go first.
 ENTRANTS = {
     BASELINES: (StableBaselinesSac, SEEDS[:4], 18_000),
     RLTOOLS: (RltoolsSac, SEEDS, 72_000),
     RESTARTED: (partial(RltoolsSac, restarts=True), SEEDS, 72_000),
-    "`Controller` through Gymnasium": (BareController, SEEDS, 72_000),
+    BARE: (BareController, SEEDS, 72_000),
+    BARE_DISCOUNTED: (partial(BareController, discount=0.5), SEEDS, 72_000),
     "gibbsarm without hindsight": (WithoutHindsight, SEEDS, 72_000),
     OURS: (Gibbsarm, SEEDS, 72_000),
 }
@@ -63,7 +65,7 @@ def table(results):
 def plot(results):
     figure = Figure((11, 4.4), layout="constrained")
     by_ticks, by_time = figure.subplots(1, 2, sharey=True)
-    colours = ("#1f4e79", "#5b8db8", "#a9c4dc", "#f0a986", "#d9541e", "#555555")
+    colours = ("#1f4e79", "#5b8db8", "#7fbf9f", "#2e8b57", "#f0a986", "#d9541e", "#555555")
     for (name, (rates, seconds)), colour in zip(results.items(), colours, strict=True):
         for axes, spent in ((by_ticks, MARKS[: rates.shape[1]]), (by_time, seconds.mean(axis=0))):
             label = name.replace("`", "")
@@ -91,6 +93,10 @@ def judge(findings, results, times_us):
     findings.target("95% in half the ticks and a third of the CPU time of RLtools", is_met)
     is_met = passed and seconds <= to_95(*results[BASELINES])[1] / 100
     findings.target("95% in a hundredth of the CPU time of Stable-Baselines3", is_met)
+    for bare in (BARE, BARE_DISCOUNTED):
+        own, *peers = (results[name][0].mean(axis=0) for name in (bare, RLTOOLS, BASELINES))
+        is_met = all((own[: len(peer)] > peer).all() for peer in peers)
+        findings.target(f"{bare} is ahead of both peers at every mark", is_met)
     is_met = bool((times_us[0] <= times_us[1]).all())
     findings.target("A tick is no slower than an RLtools step, at the median and at p99", is_met)
 

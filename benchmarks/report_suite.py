@@ -63,12 +63,9 @@ def parts(findings):
     add("Tile lookup (`q`)", lambda layout: found[f"tile_lookup[{layout}]"]["us"])
     add("One more Gibbs sweep", sweep_us)
     add("An update (`learn`), target included", lambda layout: found[f"update[{layout}]"]["us"])
-    busiest = found["update_in_the_busiest_state"]
-    label = f"An update in the busiest state found, which hits {busiest['tiles_hit']} tiles"
-    lines.append(row(label, f"{busiest['us']:.2f} µs", ""))
     lines.append(row("A whole tick of practice", f"{found['whole_tick']['us']:.0f} µs", ""))
     worst_us = found["whole_tick_with_every_tile_hit"]["us"]
-    lines.append(row("The same if all 2,048 tiles were hit", f"{worst_us:,.0f} µs", ""))
+    lines.append(row("The same if every tile were hit", f"{worst_us:,.0f} µs", ""))
     findings.table("parts", lines)
 
 

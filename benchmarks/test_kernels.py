@@ -56,32 +56,10 @@ def test_whole_tick(benchmark):
     assert lesson.skill.simulated_score().success_rate > 0.8
 
 
-def busiest_state(tiles, bins):
-    """By coordinate ascent from many starts. Returns its number of tiles, and its bins."""
-    levels = np.arange(bins)[:, None, None]
-    covers = ((tiles.first <= levels) & (levels <= tiles.last)).transpose(2, 0, 1)
-    each, found = np.arange(len(covers)), []
-    for cell in np.random.default_rng(0).integers(bins, size=(200, len(covers))):
-        for dimension in [*each] * 4:
-            others = np.delete(covers[each, cell], dimension, axis=0).all(axis=0)
-            hits = (covers[dimension] & others).sum(axis=1)
-            cell[dimension] = hits.argmax()
-        found.append((int(hits.max()), cell.tolist()))
-    return max(found)
-
-
-def test_update_in_the_busiest_state(benchmark):
-    controller, _, action = practised("reach")
-    benchmark.extra_info["tiles_hit"], cell = busiest_state(controller.tiles, 64)
-    state = (np.array(cell) + 0.5) / 64
-    benchmark(controller.learn, state, action, -1, state)
-    assert benchmark.extra_info["tiles_hit"] > 0.1 * REACH_CONTROLLER.tiles
-
-
 def test_whole_tick_with_every_tile_hit(benchmark):
     lesson = new_lesson()
     controller = lesson.controller.with_tiles(lesson.controller.tiles.everywhere())
     task = lesson.skill.practice_task(controller, lesson.rig.loop.guard)
     lesson.rig.run(task, 50)
     benchmark(lesson.rig.loop.run, task, 1)
-    assert controller.learner.state["weights"].reshape(2048, -1).any(axis=1).all()
+    assert controller.learner.state["weights"].reshape(len(controller.tiles), -1).any(axis=1).all()

@@ -20,8 +20,8 @@ LEARNERS: dict[str, dict[str, Any]] = {
     "tiles": {"preset": "paper"},
     "grid": {"preset": "paper"},
     "random": {"preset": "paper", "step_size": 0, "sweeps": 1},
-    # Our layout and replay. Nearly greedy, since every exploring decision costs a goal here.
-    "default": {"temperature": 0.07, "discount": 0.9, "step_size": 0.1},
+    # Tables and replay. Nearly greedy, since every exploring decision costs a goal here.
+    "default": {"layout": "tables", "temperature": 0.07, "discount": 0.9, "step_size": 0.1},
 }
 MOST_SHOWN_DECISIONS = 6
 

@@ -21,6 +21,7 @@ GATED_WORLDS = ("trap", "dyna-maze")
 CLOSE_ENOUGH, PASSING_SHARE = 0.99, 0.9
 # One set for every world: narrow tiles, unordered actions, and small steps to average out slips.
 SETTINGS: dict[str, Any] = {
+    "layout": "tables",
     "tiles": 2048,
     "hit_probability": 0.02,
     "min_tile_order": 2,

@@ -106,7 +106,7 @@ def default_settings(state_dimensions: int, action_dimensions: int, layout: str)
 
 
 def _smooth_defaults(state_dimensions: int, action_dimensions: int) -> Settings:
-    """Many actions need long rows, so fewer tiles and updates. A model needs few dimensions."""
+    """Many actions need cooler draws, and have long rows, so fewer tiles and updates."""
     has_long_rows = action_dimensions > 16
     is_modelled = state_dimensions + action_dimensions <= MOST_MODELLED_DIMENSIONS
     return Settings(
@@ -118,7 +118,7 @@ def _smooth_defaults(state_dimensions: int, action_dimensions: int) -> Settings:
         smoothing=1,
         state_share=8,
         sweeps=2,
-        temperature=0.35,
+        temperature=0.35 if action_dimensions <= 5 else 0.15,
         hold_chance=0.05,
         discount=0.97,
         step_size=0.12,

@@ -178,7 +178,7 @@ cdef class OwnTask(Task):
                 self.was_rewarded or self.lesson.terminated
             )
         self.was_rewarded = answer[IS_REWARDED] != 0.0
-        memcpy(&self.places[0, 0], &self.places[1, 0], self.places.shape[1])
+        memcpy(&self.places[0, 0], &self.places[1, 0], self.places.strides[0])
         if self.learner.locate(answer + STATE, &self.places[1, 0]):
             self.learner.progress.clipped_states += 1
         if answer[IS_BETWEEN_EPISODES]:

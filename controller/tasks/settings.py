@@ -10,20 +10,33 @@ from gibbsarm.controller.learning.settings import PAPER, PRESETS, Settings
 from gibbsarm.controller.motion.model import ArmModel
 
 REACH_CONTROLLER = Settings(
-    min_tile_order=3,
-    max_tile_order=5,
-    action_bins=5,
-    smoothing=0.85,
-    coupling=0.3,
-    temperature=0.6,
+    layout="smooth",
+    tiles=1024,
+    min_tile_order=4,
+    max_tile_order=7,
+    action_bins=15,
+    smoothing=1,
+    sweeps=2,
+    temperature=0.4,
     discount=0.5,
-    step_size=0.25,
+    step_size=0.35,
     averaging=0.02,
     replay_size=0,
     replay_updates=0,
 )
 # Small steps average out a sensor's noise, and large, varied moves stand out from it.
-SENSED_CONTROLLER = REACH_CONTROLLER.changed({"step_size": 0.1, "temperature": 1.2})
+SENSED_CONTROLLER = Settings(
+    min_tile_order=3,
+    max_tile_order=5,
+    action_bins=5,
+    smoothing=0.85,
+    temperature=1.2,
+    discount=0.5,
+    step_size=0.1,
+    averaging=0.02,
+    replay_size=0,
+    replay_updates=0,
+)
 OWN_TASK_CONTROLLER = Settings(
     hit_probability=0.15,
     action_bins=5,
@@ -46,7 +59,7 @@ class ReachSettings:
     hindsight_updates: int = bounded(48, 0, 10_000)
     hindsight_moves: int = bounded(8192, 1, 2**20)
     reversed_share: float = bounded(0.5, 0, 1)
-    centring: float = bounded(0.6, 0, 10)
+    centring: float = bounded(0.85, 0, 10)
     avoidance: float = bounded(0.0, 0, 10)
 
     def __post_init__(self) -> None:

@@ -30,8 +30,10 @@ def test_an_emergency_stop_and_the_next_start_do_not_drop_a_loaded_arm(make_benc
     with bench.practising() as process:
         process.send_signal(signal.SIGUSR1)
         assert ended(process).json["stalls"] == 0
+    stopped_m = world.tip_m
+    bench.sleep(0.5)  # an arm that was on its way down overshoots, and comes back up
     held_m = world.tip_m
-    assert held_m[2] > 0.15
+    assert held_m[2] > max(0.15, stopped_m[2] - 0.001)
     bench.sleep(0.5)
     assert np.linalg.norm(world.tip_m - held_m) < 0.001
     with bench.command("learn", "--resume", bench.run, "--steps", 1, "--yes") as process:

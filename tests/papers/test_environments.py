@@ -31,7 +31,7 @@ def test_a_policy_from_the_compiled_loop_solves_the_reach_environment(gibbsarm):
     gibbsarm("learn", "--out", "run")
     controller, arm = Controller.load("run/checkpoint.gibbs"), make("Reach")
     state, successes, rewards = arm.reset(seed=0)[0], [], []
-    for _ in range(20):
+    for _ in range(60):
         truncated, closest_m = False, np.inf
         while not truncated:
             state, reward, terminated, truncated, info = arm.step(

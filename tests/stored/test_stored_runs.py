@@ -22,7 +22,9 @@ STORED = {
     "format-1-urdf": (GOALS, "success_rate", pytest.approx(0.8, abs=0.1)),
     "format-2-env": ((), "mean_return", pytest.approx(-1509.1009)),
     "format-2-physics": (GOALS, "success_rate", pytest.approx(0.66, abs=0.1)),
+    "format-2-smooth": ((), "mean_return", pytest.approx(-1162.9254)),
 }
+WITH_TD_ERRORS = {"format-2-env", "format-2-smooth"}
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("format-*")))
@@ -38,4 +40,5 @@ def test_it_opens_whole_scores_reports_and_resumes(gibbsarm, name):
     out = "copy" if name.endswith("port") else "old"
     assert gibbsarm("learn", "--resume", "old", "--steps", 5, "--out", out).json["steps"] == 205
     assert load_records(out)["tick"].tolist() == list(range(205))
-    assert np.isnan(load_records(out)["td_error"]).tolist() == [True] * 200 + [False] * 5
+    is_unknown = np.isnan(load_records(out)["td_error"]).tolist()
+    assert is_unknown == [name not in WITH_TD_ERRORS] * 200 + [False] * 5
