@@ -43,7 +43,7 @@ class Cost:
         if not settings.imagines:
             return 0, 0
         features = settings.model_features + ROW_PADDING + states + 2 * actions
-        echoes = (settings.longest_delay + 1) * actions + states + 1
+        echoes = (settings.longest_delay + 1) * (actions + states) + 1
         each_feature = 2 * states + actions + ROW_PADDING
         return (features + echoes) * each_feature, features**2 + echoes**2
 

@@ -8,6 +8,7 @@ cdef struct Hold:
     double chance  # that one begins at any step
     double steps_left, steps_made
     double reward  # of its latest step
+    double is_due  # whether there has been a lesson since the last choice
 
 
 @cython.final

@@ -22,13 +22,19 @@ cdef class Holds:
         # Of ordered actions, only the two ends go anywhere fast.
         self.choices = 2 if settings.smoothing else settings.action_bins
         self.stride = (settings.action_bins - 1) // (self.choices - 1)
-        state = {"hold": np.array([settings.hold_chance, 0, 0, 0])}
+        state = {"hold": np.array([settings.hold_chance, 0, 0, 0, 0])}
         self.held_bins = state["held_bins"] = np.zeros(actions, np.uint8)
         cdef double[::1] numbers = state["hold"]
         self.hold, self.state = <Hold*>&numbers[0], state
 
     cdef void override(self, uint8_t* action_bins) noexcept nogil:
-        """Replace an action that is about to be taken, if a hold is under way."""
+        """Replace an action that is about to be taken, if a hold is under way.
+
+        A second choice with no lesson between, as after a reset, ends the hold.
+        """
+        if not self.hold.is_due:
+            self.hold.steps_left = 0
+        self.hold.is_due = False
         if self.hold.steps_left > 0:
             memcpy(action_bins, &self.held_bins[0], self.held_bins.shape[0])
             self.hold.steps_left -= 1
@@ -41,7 +47,7 @@ cdef class Holds:
         if seen.terminated or (hold.steps_made > 1 and seen.reward != hold.reward):
             hold.chance *= KEPT_AFTER_ANSWER if hold.chance > LEAST_CHANCE else 0.0
             hold.steps_left = 0
-        hold.reward = seen.reward
+        hold.reward, hold.is_due = seen.reward, True
         if hold.steps_left > 0:
             return
         hold.steps_made = 0

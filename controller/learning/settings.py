@@ -77,6 +77,9 @@ class Settings:
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         checks.check_names(changes, [field.name for field in dataclasses.fields(self)])
+        most = changes.get("max_tile_order")
+        if isinstance(most, int) and 1 <= most < self.min_tile_order:
+            changes = {"min_tile_order": int(most)} | changes
         return dataclasses.replace(self, **changes)
 
 

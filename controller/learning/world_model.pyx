@@ -17,7 +17,7 @@ PLAIN_DOUBT, WAVES_DOUBT = 2e4, 2e3
 WAVE_ORDER = 4
 STATE_TURNS, ACTION_TURNS = 0.24, 0.1
 # Another delay is believed once actions of that age have this many times the squared effect, and
-# the latest actions together explain this share of what the state does not.
+# they and the echoes as a whole each explain this share of what the state does not.
 cdef double DELAY_MARGIN = 9.0, EXPLAINED_SHARE = 0.5
 # The model settles for so many moves, and then the evidence is gathered for as many.
 cdef int SETTLING_MOVES = 40
@@ -105,8 +105,9 @@ cdef class LeastSquares:
 cdef class WorldModel:
     """`moves` has random waves, the state, the action, 1 and the action's squares as features.
 
-    `echoes` has the latest few actions, the state and 1, and serves only to find the delay. It
-    predicts how the next state differs from what `moves` expects of no action.
+    `echoes` has the latest few actions, their states and 1, and serves only to find the delay. It
+    predicts how the next state differs from what `moves` expects of no action. Without the old
+    states, actions that merely followed them would seem to be the cause of the state's momentum.
     """
 
     def __init__(self, settings, states, actions, seed):
@@ -116,8 +117,9 @@ cdef class WorldModel:
             [WAVES_DOUBT / self.waves, PLAIN_DOUBT], [self.waves, states + 2 * actions + 1]
         )
         self.moves = LeastSquares(doubts, states + 1)
-        echo_inputs = (self.longest_delay + 1) * actions + states + 1
-        self.echoes = LeastSquares(np.ones(echo_inputs), states)
+        ages = self.longest_delay + 1
+        doubts = np.repeat([1.0, PLAIN_DOUBT], [ages * actions, ages * states + 1])
+        self.echoes = LeastSquares(doubts, states)
         self.outcome, self.surprise = np.zeros((2, self.moves.width), np.float32)
         self.no_action = np.zeros(actions, np.float32)
         state = self.state = {
@@ -169,18 +171,19 @@ cdef class WorldModel:
 
     cdef bint hear_echoes(self, Memory memory) noexcept nogil:
         """Fit `echoes` to the newest transition, unless its episode is too young."""
-        cdef Transition seen = memory.recall(0, 0)
-        cdef float* features = &self.echoes.features[0]
+        cdef Transition old, seen = memory.recall(0, 0)
+        cdef float* actions = &self.echoes.features[0]
+        cdef float* places = actions + (self.longest_delay + 1) * self.actions
         cdef float* surprise = &self.surprise[0]
         cdef double left
         cdef int age, dimension
         for age in range(self.longest_delay + 1):
             if age and not memory.leads_on(age):
                 return False
-            memcpy(features, memory.recall(0, age).action, self.actions * sizeof(float))
-            features += self.actions
-        memcpy(features, seen.place, self.states * sizeof(float))
-        features[self.states] = 1
+            old = memory.recall(age, 0)
+            memcpy(actions + age * self.actions, old.action, self.actions * sizeof(float))
+            memcpy(places + age * self.states, old.place, self.states * sizeof(float))
+        self.echoes.features[self.echoes.inputs - 1] = 1
         self.predict(seen.place, &self.no_action[0], surprise)
         for dimension in range(self.states):
             surprise[dimension] = seen.next_place[dimension] - surprise[dimension]
@@ -202,6 +205,7 @@ cdef class WorldModel:
         cdef int age, delay = self.delay[0]
         cdef double effect
         cdef double to_beat = DELAY_MARGIN * self.echoes.effect(delay * self.actions, self.actions)
+        to_beat = max(to_beat, EXPLAINED_SHARE * evidence.surprise * (1.0 - EVIDENCE_KEPT))
         for age in range(self.longest_delay + 1):
             effect = self.echoes.effect(age * self.actions, self.actions)
             if effect > to_beat:

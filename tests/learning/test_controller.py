@@ -222,3 +222,9 @@ def test_diverged_weights_never_replace_a_good_file(tmp_path):
     with pytest.raises(DivergedError):
         controller.save(tmp_path / "saved")
     assert (tmp_path / "saved").read_bytes() == good
+
+
+def test_a_low_max_tile_order_brings_the_default_minimum_down():
+    assert Controller(*RANGES, max_tile_order=3).settings.min_tile_order == 3
+    with pytest.raises(BadInputError, match="must not be above"):
+        Controller(*RANGES, min_tile_order=4, max_tile_order=3)

@@ -1,5 +1,7 @@
 """The model, the trust put in it, late actions, and holds for sparse rewards."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -81,12 +83,21 @@ def test_actions_are_held_until_the_world_answers():
     assert answered.learner.state["hold"][0] < 0.05
 
 
-def test_without_learning_a_hold_runs_out():
+def test_a_reset_ends_a_hold():
     controller = new(hold_chance=1, temperature=100)
-    controller.learn(0, 0, 0, 0)
-    actions = [controller.act(0)[0] for _ in range(100)]
-    assert abs(actions[0]) == 1
-    assert len(set(actions[64:])) > 10
+    controller.act(0)
+    assert abs(controller.step(0, 0)[0]) == 1
+    assert len({controller.act(0)[0] for _ in range(10)}) > 4
+
+
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_following_a_signal_is_not_taken_for_causing_it(noise):
+    controller, random = new(), np.random.default_rng(0)
+    signal = 0.8 * np.sin(0.3 * np.arange(1000)) + noise * random.normal(size=1000)
+    action = controller.act(signal[0])
+    for now, then in itertools.pairwise(signal):
+        action = controller.step(-((action[0] - now) ** 2), then)
+        assert controller.action_delay == 0
 
 
 def test_plain_tiles_cannot_imagine():
