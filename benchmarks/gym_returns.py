@@ -15,7 +15,7 @@ from blas import set_up_blas
 from gymnasium.wrappers import TransformReward
 from tables import Findings, heading, row
 
-SEEDS = range(200, 210)  # no default was chosen on these
+SEEDS, PEER_SEEDS = range(300, 310), range(200, 210)  # no default was chosen on SEEDS
 # The mean to reach after each number of steps, if any.
 TARGETS = {
     "Pendulum-v1": {1500: -175, 6000: None, 10_000: None},
@@ -35,8 +35,8 @@ OURS, BASELINES, RLTOOLS = "gibbsarm", "Stable-Baselines3", "RLtools SAC"
 # Stable-Baselines3 needs a quarter of an hour for each seed.
 LEARNERS = {
     OURS: (gym_learners.gibbsarm, SEEDS),
-    BASELINES: (KEPT.cache(gym_learners.stable_baselines), SEEDS[:3]),
-    RLTOOLS: (KEPT.cache(gym_learners.rltools_sac), SEEDS),
+    BASELINES: (KEPT.cache(gym_learners.stable_baselines), PEER_SEEDS[:3]),
+    RLTOOLS: (KEPT.cache(gym_learners.rltools_sac), PEER_SEEDS),
 }
 
 

@@ -115,6 +115,7 @@ def _smooth_defaults(state_dimensions: int, action_dimensions: int) -> Settings:
     return Settings(
         layout="smooth",
         tiles=1024 if has_long_rows else 2048,
+        hit_probability=0.15,
         min_tile_order=4,
         max_tile_order=7,
         action_bins=31 if action_dimensions <= 3 else 15,
@@ -124,7 +125,7 @@ def _smooth_defaults(state_dimensions: int, action_dimensions: int) -> Settings:
         temperature=0.35 if action_dimensions <= 5 else 0.15,
         hold_chance=0.05,
         discount=0.97,
-        step_size=0.12,
+        step_size=0.05,
         gap_widening=0.65,
         averaging=0.001,
         settling=8,
