@@ -36,7 +36,7 @@ def test_the_model_is_trusted_only_if_it_predicts_new_moves(noise, least, most):
 
 @pytest.mark.parametrize("delay", [1, 3])
 def test_late_actions_are_found_and_given_their_credit(delay):
-    controller = new()
+    controller = new(replay_updates=64)
     *_, last = (controller.action_delay for _ in slide(controller, 600, delay))
     assert last == delay
     assert controller.model_trust > 0.5
