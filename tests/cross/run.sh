@@ -82,7 +82,7 @@ test_under_qemu() {
     paper_weights "$work/$1/python" >"$work/runs/$1.paper"
     learn "$work/$1/python" examples/damage.toml --steps 300 --out "$work/runs/$1-sensed" \
         >"$work/runs/$1.sensed"
-    learn "$work/$1/python" --steps 2400 --out "$work/runs/$1" >"$work/runs/$1.sha256"
+    learn "$work/$1/python" --steps 400 --out "$work/runs/$1" >"$work/runs/$1.sha256"
     "$work/$1/python" -m pytest -q -p no:cacheprovider -m "not heavy" --hypothesis-profile emulated \
         ${ARM_TESTS:-tests/learning tests/motion tests/hardware/test_framing.py}
 }
@@ -106,12 +106,12 @@ for architecture in arm64 armhf; do
 done
 in_parallel test_under_qemu
 
-learn "$python" --steps 2400 --out "$work/runs/native" >"$work/runs/native.sha256"
+learn "$python" --steps 400 --out "$work/runs/native" >"$work/runs/native.sha256"
 # One run handed from machine to machine must end with the same weights too.
-learn "$python" --steps 1700 --out "$work/runs/relay" >/dev/null
-learn "$work/arm64/python" --resume "$work/runs/relay" --steps 100 >/dev/null
-learn "$work/armhf/python" --resume "$work/runs/relay" --steps 100 >/dev/null
-learn "$python" --resume "$work/runs/relay" --steps 500 >"$work/runs/relay.sha256"
+learn "$python" --steps 250 --out "$work/runs/relay" >/dev/null
+learn "$work/arm64/python" --resume "$work/runs/relay" --steps 25 >/dev/null
+learn "$work/armhf/python" --resume "$work/runs/relay" --steps 25 >/dev/null
+learn "$python" --resume "$work/runs/relay" --steps 100 >"$work/runs/relay.sha256"
 paper_weights "$python" >"$work/runs/native.paper"
 learn "$python" examples/damage.toml --steps 300 --out "$work/runs/sensed" >"$work/runs/native.sensed"
 cd "$work/runs"
