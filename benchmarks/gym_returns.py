@@ -41,9 +41,9 @@ LEARNERS = {
 
 
 class LateActions(gymnasium.Wrapper):
-    def reset(self, **options):
+    def reset(self, *, seed=None, options=None):
         self.waiting = [np.zeros(1, np.float32)] * 2
-        return self.env.reset(**options)
+        return self.env.reset(seed=seed, options=options)
 
     def step(self, action):
         self.waiting.append(action)

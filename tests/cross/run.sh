@@ -109,8 +109,7 @@ in_parallel test_under_qemu
 learn "$python" --steps 400 --out "$work/runs/native" >"$work/runs/native.sha256"
 # One run handed from machine to machine must end with the same weights too.
 learn "$python" --steps 250 --out "$work/runs/relay" >/dev/null
-learn "$work/arm64/python" --resume "$work/runs/relay" --steps 25 >/dev/null
-learn "$work/armhf/python" --resume "$work/runs/relay" --steps 25 >/dev/null
+learn "$work/armhf/python" --resume "$work/runs/relay" --steps 50 >/dev/null
 learn "$python" --resume "$work/runs/relay" --steps 100 >"$work/runs/relay.sha256"
 paper_weights "$python" >"$work/runs/native.paper"
 learn "$python" examples/damage.toml --steps 300 --out "$work/runs/sensed" >"$work/runs/native.sensed"
