@@ -18,7 +18,7 @@ from gibbsarm.skills.gym import EnvSettings
 MAX_DISCRETE_STATES = 2**16
 MAX_DISCRETE_ACTIONS = 64
 UNBOUNDED = 1e30
-# The rare extremes of a warm-up would make every bin coarse, so they are left to be clipped.
+# The rare extremes of a warm-up would make every tile coarse, so they are left out of the range.
 RANGE_PERCENTILES = (2, 98)
 # Choices with no order share nothing, and with so few a cool draw would never explore.
 FOR_DISCRETE_ACTIONS = {"smoothing": 0, "temperature": 0.35}

@@ -64,7 +64,7 @@ learn() {
     "$1" -m gibbsarm learn "${@:2}" --json 2>/dev/null | grep -oE '"weights_sha256": "\w+"'
 }
 
-# The paper's layout and the default one have kernels of their own, which reaching does not use.
+# The paper's layout and the world model have kernels of their own, which reaching does not use.
 paper_weights() {
     "$1" -c "
 from gibbsarm.controller import Controller
