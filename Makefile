@@ -6,7 +6,7 @@ STUBBED := $(subst /,.,$(patsubst %.pyx,gibbsarm/%,$(filter %.pyx,$(COMPILED))))
 
 .PHONY: demo test test-quick lint test-install test-firmware test-arm test-lerobot test-crashes fuzz soak
 .PHONY: bench bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym bench-physics
-.PHONY: bench-move
+.PHONY: bench-move bench-fit
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -90,6 +90,9 @@ bench-damage: $(VENV)/lab.installed $(VENV)/built
 
 bench-physics: $(VENV)/test.installed $(VENV)/built
 	PYTHONPATH=tests $(BIN)/python benchmarks/physics.py
+
+bench-fit: $(VENV)/test.installed $(VENV)/built
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/fit.py
 
 bench-move:
 	$(MAKE) VENV=.venv-solvers .venv-solvers/solvers.installed .venv-solvers/built

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gibbsarm.arm import Arm
-    from gibbsarm.controller.errors import ArmFault, Unreachable
+    from gibbsarm.controller.errors import ArmFault, BadFit, Unreachable
     from gibbsarm.skills.skill import Skill
 
-__all__ = ["Arm", "ArmFault", "Skill", "Unreachable"]
+__all__ = ["Arm", "ArmFault", "BadFit", "Skill", "Unreachable"]
 
 # Loaded on first use, so that `gibbsarm.controller` needs NumPy alone.
 _HOMES = {
     "Arm": "arm",
     "ArmFault": "controller.errors",
+    "BadFit": "controller.errors",
     "Skill": "skills.skill",
     "Unreachable": "controller.errors",
 }

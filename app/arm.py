@@ -25,6 +25,7 @@ from gibbsarm.settings import RunSettings, load_settings
 from gibbsarm.settings.arm import SECTIONS
 from gibbsarm.settings.files import field_names
 from gibbsarm.sim.world import World
+from gibbsarm.skills.fitting import FitReport, Fitting
 from gibbsarm.skills.practise import practise_in
 from gibbsarm.skills.skill import Skill
 
@@ -217,7 +218,7 @@ class Arm:
     @property
     def tip_m(self) -> Pose:
         """By the model, from the measured angles."""
-        return self._pilot.guard.chain.tip_m(self.joints_rad)
+        return self._pilot.hanging.tip_m(self.joints_rad)
 
     @property
     def gripper(self) -> float | None:
@@ -281,6 +282,41 @@ class Arm:
         opening = checks.number("the opening", opening, 0, 1)
         with self._working():
             return self._pilot.grip(opening)
+
+    def look(self) -> Pose | None:
+        """The sensor's median over half a second, or None if it does not see the tip."""
+        if not (width := self._settings.sensor.width):
+            raise BadInputError("there is no sensor to look with: give sensor=...")
+        with self._working():
+            samples = self._pilot.look()["sample"][:, :width]
+        was_seen = np.isfinite(samples).any(axis=0)
+        medians = np.nanmedian(np.where(was_seen, samples, 0), axis=0) if len(samples) else None
+        return None if medians is None else np.where(was_seen, medians, np.nan)
+
+    def table_point(self, pixel: ArrayLike, height_m: float = 0.0) -> Pose:
+        """Where a thing is that the fitted camera sees at this pixel, this high above the table."""
+        model = self._settings.model
+        if not (model.fit and model.fit.eye.lens):
+            raise BadInputError("the arm's model has no camera: fit one, and use that model")
+        z_m = self._pilot.guard.limits.table_under(model) + checks.number(
+            "height_m", height_m, -1, 2
+        )
+        return model.fit.eye.point_m(checks.vector("a pixel that was seen", pixel, 2), z_m)
+
+    def fit(
+        self,
+        seconds: float | None = None,
+        out: Place = "fitted.urdf",
+        *,
+        like: Place | None = None,
+        keep_tip: bool = False,
+    ) -> FitReport:
+        """Write a model from what the sensor sees. This arm goes on with the one that it had."""
+        path, drawn = _path("out", out) or Path(), str(_path("like", like) or "")
+        fitting = Fitting(self._settings, path, seconds, drawn, keep_tip)
+        with self._working():
+            seen = fitting.survey(self._pilot)
+        return fitting.conclude(self._rig, seen)
 
     def learn(
         self,

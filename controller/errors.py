@@ -21,6 +21,10 @@ class Unreachable(BadInputError):
         self.nearest_m = nearest_m
 
 
+class BadFit(Exception):
+    """What the sensor saw makes no model that can be trusted. Nothing was written."""
+
+
 class ArmFault(HardwareError):
     """The arm did not do as it was asked. docs/python.md lists the values of `reason`."""
 

@@ -127,6 +127,11 @@ class Calibration:
         others = sorted(by_name.values(), key=lambda s: not model.jaw or s.name != model.jaw.name)
         return dataclasses.replace(self, servos=(*joints, *others))
 
+    def readings(self, model: ArmModel) -> tuple[tuple[float, ...], ...]:
+        """For each joint, all that decides which angle its encoder's place is taken for."""
+        joints = self.for_model(model).servos[: len(model.joints)]
+        return tuple((s.zero_tick, s.direction * s.tick_degrees, s.homing_offset) for s in joints)
+
     def narrow(self, model: ArmModel) -> ArmModel:
         """The model, with each joint held to the tighter of its own and the servo's range."""
         servos = {servo.name: servo for servo in self.servos}

@@ -26,6 +26,10 @@ HOMED_TICK, HOMING_DOUBT_DEGREES = 2047, 4.0
 RECALIBRATE = (
     "recalibrate, starting with every joint at mid-range and sweeping each to both of its stops"
 )
+OR_FIT = (
+    "With a webcam or a tracker, you can instead `gibbsarm teach --safe-box`, and find the zeros "
+    "within that box with `gibbsarm fit --like`"
+)
 
 
 def fitted(calibration: Calibration, model: ArmModel) -> Calibration:
@@ -54,14 +58,15 @@ def fitted(calibration: Calibration, model: ArmModel) -> Calibration:
                 f"nothing but aim: {cause}"
             )
         else:
-            problems.append(f"the zero of {joint.name} is in doubt: {cause}")
-    return dataclasses.replace(
-        calibration,
-        servos=tuple(servos),
-        zeros_at_mid_range=False,
-        problems=tuple(problems),
-        notes=tuple(notes),
-    )
+            problems.append(f"the zero of {joint.name} is in doubt: {cause}. {OR_FIT}")
+    calibration = dataclasses.replace(calibration, servos=tuple(servos), zeros_at_mid_range=False)
+    if model.fit and model.fit.readings != calibration.readings(model):
+        how = "under another calibration" if model.fit.readings else "to a simulated arm"
+        problems.append(
+            f"this model was fitted {how}, so its zeros do not hold here: fit again, from the "
+            "arm as drawn or its safe box"
+        )
+    return dataclasses.replace(calibration, problems=tuple(problems), notes=tuple(notes))
 
 
 def _is_upright(model: ArmModel) -> bool:

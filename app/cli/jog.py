@@ -49,7 +49,7 @@ def jog(console: Console, /, file: Path | None, wiring: Wiring, **options: Any) 
     with Venue(wiring, console).connect(settings, JoggingRig) as rig:
         for place, joint in enumerate(settings.model.joints):
             way = positive_way(settings.model, place)
-            way = f": from the zero pose, + turns it {way}" if settings.model.has_geometry else ""
+            way = f": from the zero pose, + turns it {way}" if not settings.model.is_boxed else ""
             console.warn(f"  {place + 1} {joint.name}{way}")
         console.warn(KEYS)
         task, shown = Jog(rig.loop.guard, sys.stdin.fileno()), ""

@@ -96,7 +96,9 @@ wiring_options = _together(
 venue_options = _together(
     click.option("--servo", type=click.Choice(SERVO_KINDS), help="For the simulated arm."),
     physics_option,
-    click.option("--sensor", metavar="SOURCE", help="tracker, camera, FILE.py:NAME or a pipe."),
+    click.option(
+        "--sensor", metavar="SOURCE", help="webcam, FILE.py:NAME, a pipe; tracker, camera."
+    ),
     rate_option,
     wiring_options,
     yes_option,

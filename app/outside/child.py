@@ -18,10 +18,16 @@ from gibbsarm.controller.loop.channel import PATIENCE_SECONDS
 from gibbsarm.controller.tasks.own_task import QUESTION
 from gibbsarm.outside import samples
 from gibbsarm.outside.tasks import FollowReward, Interpreter
-from gibbsarm.settings.sensor import is_python
+from gibbsarm.settings.sensor import WEBCAM, SensorSettings, is_python
 
 # A sensor may start with a few lines of chatter or stale samples.
 MOST_BAD_FIRST_SAMPLES = 100
+
+
+def _from_webcam(sensor: SensorSettings) -> Iterator[samples.Sample]:
+    from gibbsarm.outside.webcam import sightings  # which needs OpenCV
+
+    return (samples.judge(said, sensor) for said in sightings(sensor))
 
 
 class Child:
@@ -83,26 +89,30 @@ class Child:
 
     def _serve_sensor(self) -> None:
         """It is ready once it has given one sound sample, so that no arm moves for a dead one."""
-        dimensions, pose_rad = self._brief["dimensions"], np.array(self._brief["pose_rad"])
+        sensor, pose_rad = (
+            SensorSettings(**self._brief["settings"]),
+            np.array(self._brief["pose_rad"]),
+        )
         if is_python(self._source):
             function = self._load()
             # The first call may be slow, while a camera wakes up.
-            tries = (samples.from_function(function, pose_rad, dimensions) for _ in range(3))
+            tries = (samples.from_function(function, pose_rad, sensor) for _ in range(3))
             self._await_sound_sample(tries)
             poses_rad = (np.frombuffer(asked).copy() for asked in self._questions(pose_rad.nbytes))
-            stream = (samples.from_function(function, pose, dimensions) for pose in poses_rad)
-            self._forward(stream)
+            self._forward(samples.from_function(function, pose, sensor) for pose in poses_rad)
         else:
-            lines = samples.from_lines(self._source, dimensions)
-            self._await_sound_sample(lines)
+            stream = _from_webcam(sensor) if self._source == WEBCAM else samples.from_lines(sensor)
+            self._await_sound_sample(stream)
             signal.alarm(0)
-            self._forward(lines)
+            self._forward(stream)
             raise BadInputError("its pipe was closed")
 
     def _await_sound_sample(self, stream: Iterator[samples.Sample]) -> None:
         problem = "its pipe was closed"
         for _, sample in zip(range(MOST_BAD_FIRST_SAMPLES), stream, strict=False):
-            is_late = self._brief["real_time"] and sample.age_s > self._brief["max_age_s"]
+            is_late = (
+                self._brief["real_time"] and sample.age_s > self._brief["settings"]["max_age_s"]
+            )
             if not (sample.problem or is_late):
                 return self._tell(ready={"value": sample.value})
             problem = sample.problem or (

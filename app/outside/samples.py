@@ -14,8 +14,9 @@ import numpy as np
 
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.loop.piped_sensor import SAMPLE
+from gibbsarm.controller.loop.records import MOST_SAMPLE_NUMBERS
 from gibbsarm.controller.loop.sensor import SampleKind
-from gibbsarm.settings.sensor import STANDARD_INPUT
+from gibbsarm.settings.sensor import STANDARD_INPUT, SensorSettings
 
 MAX_LINE_BYTES = 4096
 MAX_VALUE = 1e9
@@ -31,14 +32,15 @@ class Sample(NamedTuple):
 
     def packed(self) -> bytes:
         taken_ns = time.monotonic_ns() - self.age_s * 1e9
-        return SAMPLE.pack(self.kind, taken_ns, *(*self.value, 0, 0, 0)[:3])
+        unused = MOST_SAMPLE_NUMBERS - len(self.value)
+        return SAMPLE.pack(self.kind, taken_ns, *self.value, *[0] * unused)
 
 
 def _malformed(problem: str) -> Sample:
     return Sample(SampleKind.MALFORMED, problem=problem)
 
 
-def judge(said: object, dimensions: int) -> Sample:
+def judge(said: object, sensor: SensorSettings) -> Sample:
     """`said` should be {"t": Unix seconds, "value": numbers, or None for nothing in view}."""
     if not (isinstance(said, dict) and {"t", "value"} <= said.keys()):
         return _malformed(f'a sample must look like {{"t": ..., "value": ...}}, not {said!r:.60}')
@@ -48,25 +50,36 @@ def judge(said: object, dimensions: int) -> Sample:
     age_s = max(now_s - float(taken_s), 0)
     if said["value"] is None:
         return Sample(SampleKind.UNSEEN, age_s)
-    try:
-        value = np.atleast_1d(said["value"])
-    except ValueError:
-        value = np.zeros(0)
-    if value.shape == (dimensions,) and value.dtype.kind in "iuf" and all(abs(value) <= MAX_VALUE):
-        return Sample(SampleKind.SEEN, age_s, tuple(value.tolist()))
+    value = _numbers(said["value"])
+    if value.shape == (sensor.width,):
+        is_unseen = np.isnan(value) & (np.arange(sensor.width) >= sensor.dimensions)
+        if all((abs(value) <= MAX_VALUE) | is_unseen):
+            return Sample(SampleKind.SEEN, age_s, tuple(value.tolist()))
     return _malformed(
-        f"a value must be {dimensions} finite number{'s' * (dimensions > 1)}, "
+        f"a value must be {sensor.width} finite number{'s' * (sensor.width > 1)}, "
         f"not {said['value']!r:.60}"
     )
 
 
-def from_function(function: Callable[..., Any], joints_rad: Any, dimensions: int) -> Sample:
+def _numbers(said: Any) -> Any:
+    """None becomes NaN. What is no number at all leaves nothing."""
+    if isinstance(said, list | tuple):
+        said = [np.nan if part is None else part for part in said]
+    try:
+        value = np.atleast_1d(said)
+    except ValueError:
+        return np.zeros(0)
+    return value if value.dtype.kind in "iuf" else np.zeros(0)
+
+
+def from_function(function: Callable[..., Any], joints_rad: Any, sensor: SensorSettings) -> Sample:
     called_s = time.time()
     said = function(joints_rad)
-    return judge(said if isinstance(said, dict) else {"t": called_s, "value": said}, dimensions)
+    return judge(said if isinstance(said, dict) else {"t": called_s, "value": said}, sensor)
 
 
-def from_lines(source: str, dimensions: int) -> Iterator[Sample]:
+def from_lines(sensor: SensorSettings) -> Iterator[Sample]:
+    source = sensor.source
     if source == STANDARD_INPUT and os.isatty(0):
         raise BadInputError("the sensor is standard input, but nothing is piped in")
     if source != STANDARD_INPUT and not stat.S_ISFIFO(Path(source).stat().st_mode):
@@ -75,6 +88,6 @@ def from_lines(source: str, dimensions: int) -> Iterator[Sample]:
         while line := pipe.readline(MAX_LINE_BYTES):
             if line.strip():
                 try:
-                    yield judge(json.loads(line), dimensions)
+                    yield judge(json.loads(line), sensor)
                 except (ValueError, RecursionError):
                     yield _malformed(f"a line is not JSON: {line.strip()!r:.60}")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.learning.controller import checked_range
 from gibbsarm.controller.learning.frontend import as_vector
+from gibbsarm.controller.loop.records import MOST_SAMPLE_NUMBERS
 from gibbsarm.controller.tasks.own_task import QUESTION
 
 MAX_STATE_DIMENSIONS = 64
@@ -80,7 +81,7 @@ class Interpreter:
     def try_out(self) -> None:
         """Call each method once where the arm lies, so that most mistakes show before it moves."""
         joints_rad, tip_m, sample = map(np.array, self._brief["first_reading"])
-        if len(sample) == self._brief["dimensions"]:
+        if len(sample) == self._brief["sample_width"]:
             arm = self._reading(0.0, tip_m, sample, joints_rad)
             self._next_start_rad(arm)
             self._state(arm)
@@ -92,7 +93,7 @@ class Interpreter:
 
     def answer(self, question: bytes) -> bytes:
         seconds, has_stalled, *rest = QUESTION.unpack(question)
-        arm = self._reading(seconds, *np.split(np.array(rest), [3, 6]))
+        arm = self._reading(seconds, *np.split(np.array(rest), [3, 3 + MOST_SAMPLE_NUMBERS]))
         if has_stalled:
             self._began_s, self._is_reset = None, False
         reward, done = 0.0, False
@@ -130,7 +131,7 @@ class Interpreter:
         return Reading(
             joints_rad[: len(self._brief["joints"])],
             tip_m if self._brief["has_geometry"] else None,
-            sample[: self._brief["dimensions"]] if self._brief["dimensions"] else None,
+            sample[: self._brief["sample_width"]] if self._brief["sample_width"] else None,
             seconds,
             self._limits_rad.mean(axis=0) + np.ptp(self._limits_rad, axis=0) * shares,
         )

@@ -53,6 +53,7 @@ class HardwareRig(ArmRig):
         # An arm that its servos were holding up may be in mid-air, and must not be dropped there.
         self.can_rest = connection.taught_rest_rad is not None or not connection.was_holding
         self._plan(connection.pose_rad)
+        self.readings = connection.calibration.readings(self.model)
         self.angles = "measured" if connection.is_measured else "commanded"
         self._limp: list[Inspection] = []
         self._turns_back, self.jaw_span_rad = False, connection.jaw_span_rad(settings.model)
@@ -80,7 +81,7 @@ class HardwareRig(ArmRig):
         )
 
     def _route_up(self, start_rad: Pose, name: str) -> Route:
-        if not self.model.has_geometry:
+        if self.model.is_boxed:
             self._check_in_box(start_rad, name)
             return Route([start_rad, self.raised_rad])
         points_m = self.loop.guard.chain.points_m(start_rad)[self.model.mount_frame + 1 :]

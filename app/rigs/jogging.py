@@ -15,7 +15,7 @@ class JoggingRig(HardwareRig):
     goes_on_when_cool = False
 
     def _plan(self, start_rad: Pose) -> None:
-        if not self.model.has_geometry:
+        if self.model.is_boxed:
             self._check_in_box(start_rad, "its present pose")
         self._way_up, self._way_down = Route([start_rad]), None
         self.can_rest = not self.connection.was_holding

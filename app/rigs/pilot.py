@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from gibbsarm.controller.errors import ArmFault, BadInputError, Unreachable
+from gibbsarm.controller.fitting.hanging import Hanging
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.clearance import MARGIN_M, Clearance
+from gibbsarm.controller.motion.fitted import Eye
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.motion.trajectories import Timetable
 from gibbsarm.controller.steering.aim import Aim
@@ -22,6 +24,7 @@ from gibbsarm.controller.tasks.follow import Follow, Target, Trajectory
 from gibbsarm.controller.tasks.transit import Hold
 from gibbsarm.rigs.rig import UNTIL_DONE, ArmRig
 from gibbsarm.rigs.session import Session
+from gibbsarm.storage.records import Records
 
 TRIES = 3
 MISSED_RAD, SWEEP_RAD = 0.03, 0.15
@@ -29,6 +32,8 @@ SIGHTING_SECONDS, SIGHTINGS = 0.5, 4
 # A sensor that is farther than this from the model does not share its frame, or sees another thing.
 MOST_DISAGREEMENT_M = 0.08
 STALLED, BLOCKED = "a joint stalled against something", f"the guard held it back from {OBSTACLES}"
+
+Way = Callable[[Planner, Aim, Pose], Timetable]
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Pilot:
 
     def __init__(self, session: Session, rig: ArmRig) -> None:
         self.session, self.rig, self.guard = session, rig, rig.loop.guard
-        self._frictions = np.zeros(self.guard.joint_count)
+        self._frictions, self.hanging = np.zeros(self.guard.joint_count), Hanging(self.guard.model)
         self._planner, self.has_risen, self.seconds = (
             Planner(self.guard.model, self.guard.limits),
             False,
@@ -98,34 +103,41 @@ class Pilot:
         else:
             self.insist(self.session.pause(seconds))
 
-    def go(self, plan: Callable[[Pose], Timetable]) -> tuple[Pose, str | None]:
-        """Plan from where the arm is, and again if it is held back.
+    def go(self, plan: Callable[[Pose], Pose]) -> tuple[Pose, str | None]:
+        """Plan a pose for each tick from where the arm is, and again if it is held back.
 
         Returns the pose aimed for, and what stopped it, if anything did.
         """
-        timetable, rate_hz = plan(self.pose_rad), self.rig.settings.rate_hz
+        poses_rad, rate_hz = plan(self.pose_rad), self.rig.settings.rate_hz
         if not self.has_risen:
             self.rise()
-            timetable = plan(self.pose_rad)
+            poses_rad = plan(self.pose_rad)
         for _ in range(TRIES):
-            poses_rad = timetable.poses_rad(1 / rate_hz)
             follow = self.following(Trajectory(poses_rad, rate_hz))
             self.run(follow)
             self.seconds += follow.seconds
             if follow.has_stalled or not follow.was_blocked:
                 return poses_rad[-1], STALLED if follow.has_stalled else None
             try:
-                timetable = plan(self.pose_rad)
+                poses_rad = plan(self.pose_rad)
             except Unreachable:
                 break
         return poses_rad[-1], BLOCKED
 
     def error_m(self, aim: Aim, off_m: Pose | float = 0.0) -> float:
-        return math.dist(aim.point_m, self.guard.chain.tip_m(self.pose_rad) + off_m)
+        return math.dist(aim.point_m, self.hanging.tip_m(self.pose_rad) + off_m)
+
+    def _to_aim(self, way: Way, aim: Aim, start_rad: Pose) -> Pose:
+        """Planned for the links, which may sag past their encoders."""
+        timetable = way(self.planner, aim, self.hanging.links_rad(start_rad))
+        return self.hanging.readings_rad(self._each_tick(timetable))
+
+    def _each_tick(self, timetable: Timetable) -> Pose:
+        return timetable.poses_rad(1 / self.rig.settings.rate_hz)
 
     def move_to(self, aim: Aim, *, straight: bool = False) -> Arrival:
         plan, began_s = Planner.along_line if straight else Planner.to_point, self.seconds
-        _, why = self.go(lambda start_rad: plan(self.planner, aim, start_rad))
+        _, why = self.go(partial(self._to_aim, plan, aim))
         error_m, sensor = self.error_m(aim), self.rig.settings.sensor
         if why == BLOCKED and error_m <= self.rig.settings.task.tolerance_m:
             why = None
@@ -144,35 +156,48 @@ class Pilot:
             if (size_m := math.hypot(*off_m)) > MOST_DISAGREEMENT_M:
                 return error_m, (
                     f"the sensor puts the tip {size_m:.3g} from where the model does: it must "
-                    "give metres, in the base's frame"
+                    "give metres, in the base's frame or the one that `gibbsarm fit` found"
                 )
             if error_m < 0.3 * self.rig.settings.task.tolerance_m or not moves_left:
                 break
             offset = aim._replace(point_m=tuple(aim.point_m - off_m))
             try:
-                _, why = self.go(partial(self.planner.along_line, offset))
+                _, why = self.go(partial(self._to_aim, Planner.along_line, offset))
             except Unreachable as error:
                 why = f"to finish on the sensor, {error}"
             if why:
                 return error_m, why
         return error_m, None
 
-    def _sighting(self) -> Pose | None:
-        """How far the sensor's tip is from the model's, while the arm holds."""
+    def look(self) -> Records:
+        """The ticks that had a sample, while the arm holds for a moment."""
+        self.rise()
         ring, ticks = self.rig.record(), round(SIGHTING_SECONDS * self.rig.settings.rate_hz)
         with self.job():
-            self.run(Task(), ticks)
+            self.run(Task().look_on(), ticks)
         self.seconds += SIGHTING_SECONDS
         rows = ring.drain()
-        rows = rows[rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0]
-        if not len(rows):
+        return np.extract(rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0, rows)
+
+    def _sighting(self) -> Pose | None:
+        """How far the sensor's tip is from the model's."""
+        if not len(rows := self.look()):
             return None
-        tips_m = [*map(self.guard.chain.tip_m, rows["sample_joints_rad"])]
-        return np.asarray(np.median(rows["sample"] - tips_m, axis=0))
+        fit, settings = self.guard.model.fit, self.rig.settings
+        eye, followed_m = Eye(), self.hanging.tip_m
+        # A simulated tracker with no other arm to look at sees the model itself.
+        if (
+            fit
+            and not fit.eye.lens
+            and (settings.simulated_arm or not settings.sensor.is_simulated)
+        ):
+            eye, followed_m = fit.eye, self.hanging.marker_m
+        markers_m = [*map(followed_m, rows["sample_joints_rad"])]
+        return np.asarray(np.median(eye.point_m(rows["sample"][:, :3]) - markers_m, axis=0))
 
     def move_joints(self, pose_rad: Pose) -> Arrival:
         began_s, tip_m = self.seconds, self.guard.chain.tip_m
-        _, why = self.go(lambda start_rad: self.planner.to_pose(pose_rad, start_rad))
+        _, why = self.go(lambda start: self._each_tick(self.planner.to_pose(pose_rad, start)))
         if not why and np.abs(self.pose_rad - pose_rad).max() > MISSED_RAD:
             why = "it came to rest short of the pose"
         error_m = math.dist(tip_m(pose_rad), tip_m(self.pose_rad))

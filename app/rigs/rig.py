@@ -21,12 +21,13 @@ from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.motion.model import ArmModel
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.tasks.transit import Grip
+from gibbsarm.extras import need_extra
 from gibbsarm.findings import Finding
 from gibbsarm.firmware_bridge.zeros import jaw_range_rad
 from gibbsarm.outside.process import UsersProcess, users_process
 from gibbsarm.rigs.faults import FAULT_OF, explain
 from gibbsarm.settings import RunSettings
-from gibbsarm.settings.sensor import STANDARD_INPUT, is_python
+from gibbsarm.settings.sensor import STANDARD_INPUT, WEBCAM, is_python
 from gibbsarm.sim.world import World
 
 UNTIL_DONE = 2**62
@@ -95,6 +96,7 @@ class ArmRig(Rig):
     angles = "simulated"  # or "measured", or "commanded"
     policy = "SCHED_OTHER"
     world: World | None = None
+    readings: tuple[tuple[float, ...], ...] = ()  # see Calibration.readings
     jaw_span_rad = 0.0  # from shut to open, if there is a jaw that can be driven
     timed_columns: ClassVar = {"wake_up": "late_ns", "compute": "compute_ns"}
 
@@ -135,17 +137,20 @@ class ArmRig(Rig):
         sensor, loop = self.settings.sensor, self.loop
         if not sensor or sensor.is_simulated:
             return
+        if sensor.source == WEBCAM:
+            if self.can_wait:
+                raise BadInputError(
+                    "a webcam cannot see the simulated arm: add --port, or use --sensor camera"
+                )
+            need_extra("camera", "cv2")
         if self.can_wait and not is_python(sensor.source):
             raise BadInputError(
                 f"sensor {sensor.source} is not tracker, camera or FILE.py:NAME, so it must be a "
                 "pipe, which needs --port: another program cannot see the simulated arm"
             )
         pose_rad = loop.guard.state["goal_rad"].tolist()
-        brief: dict[str, Any] = vars(sensor) | {
-            "pose_rad": pose_rad,
-            "real_time": not self.can_wait,
-        }
-        fds = self.start_process("sensor", **brief).fds
+        brief = {"settings": vars(sensor), "pose_rad": pose_rad, "real_time": not self.can_wait}
+        fds = self.start_process("sensor", sensor.source, **brief).fds
         loop.sensor = PipedSensor(sensor, len(pose_rad), loop.clock, fds)
 
     def first_sample(self) -> list[float]:
@@ -191,7 +196,7 @@ class ArmRig(Rig):
         self.loop.interrupted = stops > 0
 
     def record(self, snapshot: Snapshot | None = None) -> RecordRing:
-        ring = RecordRing(self.loop.guard.joint_count, self.loop.sensor is not None)
+        ring = RecordRing(self.loop.guard.joint_count, self.settings.sensor.width)
         self.loop.records, self.loop.snapshot = ring, snapshot
         return ring
 

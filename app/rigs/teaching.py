@@ -21,8 +21,10 @@ def teach_arm(
     if safe_box and (not ids or wiring.load() or any(options.values())):
         raise BadInputError("--safe-box needs --ids, and takes no arm or calibration")
     model = load_settings(None, **options).model
-    if not model.has_geometry:
+    if model.is_boxed:
         raise BadInputError("to teach a box again, use --safe-box")
+    if model.fit and not wiring.load():
+        raise BadInputError("new zeros would undo the fit: teach the arm as drawn, and fit again")
     calibration = wiring.load_for(model)
     family, baud, _ = wiring.expected_servos(model)
     if family == "arduino":

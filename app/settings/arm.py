@@ -73,8 +73,8 @@ class RunSettings:
         for is_wrong, why in (
             (sensor != SensorSettings() and not sensor, "[sensor] needs a source"),
             (
-                sensor and not sensor.dimensions,
-                f"sensor {Path(sensor.source).name!r} is not tracker or camera, so it needs "
+                sensor and not sensor.width,
+                f"sensor {Path(sensor.source).name!r} is not built in, so it needs "
                 "dimensions under [sensor] in a settings file",
             ),
             (
@@ -89,7 +89,6 @@ class RunSettings:
                 sensor and sensor.max_age_s < 1 / self.rate_hz,
                 "max_age_s is shorter than a tick, so samples would be late",
             ),
-            (self.simulated_arm and not is_box, "simulated_arm is only for an arm with no model"),
             (
                 is_box and sensor.is_simulated and not self.simulated_arm,
                 f"the {sensor.source} needs a shape to look at: set simulated_arm",
@@ -100,10 +99,13 @@ class RunSettings:
                 "ideal servos are for the kinematic world, not for physics",
             ),
             (
-                self.physics and is_box and not self.simulated_arm,
+                self.physics and not self.simulated_arm and self.model.is_boxed,
                 "physics needs the arm's shape: set simulated_arm",
             ),
-            (is_box and self.limits.keep_out, "keep_out needs a model of the arm"),
+            (
+                self.limits.keep_out and self.model.is_boxed,
+                "keep_out needs a model of the arm's links",
+            ),
         ):
             if is_wrong:
                 raise BadInputError(why)
@@ -123,7 +125,7 @@ class RunSettings:
         if idle := self.idle_box():
             raise BadInputError(idle)
         last = self.model.joints[-1].name
-        if JAW_NAME.search(last) and self.model.has_geometry and not self.tip:
+        if JAW_NAME.search(last) and self.model.has_geometry and not (self.tip or self.model.fit):
             raise BadInputError(
                 f"the last joint, {last!r}, looks like the gripper's, and would be moved as the "
                 "arm's: name the link before it with --tip, or its own link if that is meant"

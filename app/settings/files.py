@@ -10,7 +10,7 @@ import tomli_w
 
 from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.files import read_toml
-from gibbsarm.settings.sensor import SIMULATED, STANDARD_INPUT
+from gibbsarm.settings.sensor import SIMULATED, STANDARD_INPUT, WEBCAM
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 
 FORMAT_VERSION = 2
@@ -88,7 +88,7 @@ def with_sources(values: Values, change: Callable[[str], str]) -> Values:
 
     def changed(holder: Values, key: str) -> Values:
         source = holder.get(key)
-        if not isinstance(source, str) or source in ("", STANDARD_INPUT, *SIMULATED):
+        if not isinstance(source, str) or source in ("", STANDARD_INPUT, WEBCAM, *SIMULATED):
             return holder
         return holder | {key: checks.text(key, change(source))}
 

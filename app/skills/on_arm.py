@@ -87,8 +87,8 @@ class ArmSkill(Skill[RunSettings]):
         own, given = self.settings, rig.settings
         if own.model != given.model:
             raise BadInputError(f"the skill was learned on another arm, {own.model.name}")
-        if own.sensor and own.sensor.dimensions != given.sensor.dimensions:
-            raise BadInputError(f"the skill needs a sensor of {own.sensor.dimensions} dimensions")
+        if own.sensor and own.sensor.width != given.sensor.width:
+            raise BadInputError(f"the skill needs a sensor of {own.sensor.width} dimensions")
         suited = dataclasses.replace(own, rate_hz=given.rate_hz, limits=given.limits)
         return type(self)(suited, self.learned)
 
@@ -99,7 +99,7 @@ class ArmSkill(Skill[RunSettings]):
         settings, began = self.settings, Controller.from_checkpoint(self.learned)
         yield "task", not self.learned.part(self.part)
         dimensions = self.learned.description.get("sensor_dimensions", 0)
-        yield "sensor's dimensions", settings.sensor.dimensions != dimensions
+        yield "sensor's dimensions", settings.sensor.width != dimensions
         yield "seed", settings.seed != began.seed
         yield "[controller] settings", settings.controller != began.settings
         if settings.arm_is_box and own.arm_is_box:
@@ -109,7 +109,7 @@ class ArmSkill(Skill[RunSettings]):
             yield "arm", settings.model != own.model
 
     def fixed_parts(self, task: Any, checkpoint: Checkpoint) -> None:
-        checkpoint.description["sensor_dimensions"] = self.settings.sensor.dimensions
+        checkpoint.description["sensor_dimensions"] = self.settings.sensor.width
 
     def introduction(self, task: Any) -> Iterable[str]:
         model = self.settings.model

@@ -59,7 +59,7 @@ class OwnSkill(ArmSkill):
             upper_rad=model.upper_rad,
             seed=[settings.seed, 0 if self.is_new else tick_of(self.learned), frozen],
             has_geometry=model.has_geometry,
-            dimensions=settings.sensor.dimensions,
+            sample_width=settings.sensor.width,
             first_reading=[
                 pose_rad.tolist(),
                 guard.chain.tip_m(pose_rad).tolist(),

@@ -16,7 +16,7 @@ from gibbsarm.controller.tasks.tour import Tour
 from gibbsarm.rigs.rig import ArmRig
 from gibbsarm.settings import RunSettings
 from gibbsarm.settings.files import Values, section
-from gibbsarm.settings.sensor import SIMULATED
+from gibbsarm.settings.sensor import SIMULATED, WEBCAM
 from gibbsarm.skills.exhibits import CURVE_POINTS, Curve, Floats, Section
 from gibbsarm.skills.on_arm import ArmSkill
 from gibbsarm.skills.reach import ReachSkill
@@ -41,7 +41,7 @@ class SensedSkill(ReachSkill):
 
     @property
     def units(self) -> Units:
-        known = {"tracker": METRES, "camera": Units("pixels")}
+        known = {"tracker": METRES, "camera": Units("pixels"), WEBCAM: Units("pixels")}
         return known.get(self.settings.sensor.source, Units())
 
     def practice_task(

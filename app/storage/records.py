@@ -141,7 +141,9 @@ def records_as_csv(stretches: list[Records]) -> Iterator[bytes]:
         headings = []
         for name in dtype.names or ():
             shape = dtype[name].shape
-            parts = "xyz" if name.removesuffix("_m") in POINTS else range(1, sum(shape) + 1)
+            parts: list[object] = [*range(1, sum(shape) + 1)]
+            if name.removesuffix("_m") in POINTS:
+                parts[:3] = "xyz"
             headings += [f"{name}_{part}" for part in parts] or [name]
         yield ",".join(headings).encode() + b"\n"
     for rows in stretches:

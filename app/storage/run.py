@@ -115,7 +115,7 @@ class Run:
         values = with_sources(values, self._as_stored)
         for name in ARM_KEYS:
             if (arm := values.get(name)) and arm not in BUILT_IN_ARMS:
-                values[name] = "arm.toml" if arm.lower().endswith(".toml") else "arm.urdf"
+                values[name] = name + (".toml" if arm.lower().endswith(".toml") else ".urdf")
                 write_atomically(self.path / values[name], [Path(arm).read_bytes()])
         write_atomically(self.settings_path, [toml_text(values).encode()])
 

@@ -161,7 +161,12 @@ cdef class Loop:
     cdef Outcome sense(self, Task task, Record* record) noexcept nogil:
         if self.sensor is None or task.is_transit:
             return Outcome.RUNNING
-        return self.sensor.observe(record)
+        cdef Outcome outcome = self.sensor.observe(record)
+        if task.is_onlooker and (
+            outcome == Outcome.SENSOR_FROZEN or record.events & Event.OUT_OF_VIEW
+        ):
+            return Outcome.RUNNING
+        return outcome
 
     cdef Outcome move(self, Task task, Record* record) noexcept nogil:
         cdef double wanted_rad[MAX_JOINTS]

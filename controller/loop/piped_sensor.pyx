@@ -5,12 +5,13 @@ from libc.stdint cimport int64_t
 
 from gibbsarm.controller.loop.channel cimport Channel, Delivery
 from gibbsarm.controller.loop.clock cimport monotonic_ns
+from gibbsarm.controller.loop.records cimport MAX_SAMPLE
 from gibbsarm.controller.loop.sensor cimport SampleKind, Sensor
 
 import struct
 
 # The sample's kind, when it was taken on the monotonic clock in nanoseconds, and its value.
-SAMPLE = struct.Struct("5d")
+SAMPLE = struct.Struct(f"{2 + MAX_SAMPLE}d")
 
 cdef int MOST_SAMPLES_A_TICK = 256
 cdef int MOST_SAMPLES_IN_A_PIPE = 2048

@@ -2,6 +2,9 @@ from libc.stdint cimport int64_t, uint32_t
 
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 
+cdef enum:
+    MAX_SAMPLE = 24  # numbers
+
 
 # Bits of Record.events. The lower ones are the guard's.
 cpdef enum Event:
@@ -28,7 +31,7 @@ cdef struct Record:
     double goals_rad[MAX_JOINTS]
     double action[MAX_JOINTS]
     int64_t sample_age_ns
-    double sample[3]
+    double sample[MAX_SAMPLE]
     double sample_joints_rad[MAX_JOINTS]
 
 

@@ -3,6 +3,8 @@ from enum import IntFlag
 import numpy as np
 from numpy.typing import NDArray
 
+MOST_SAMPLE_NUMBERS: int
+
 class Event(IntFlag):
     BAD_REPLY = 64
     STALL = 128
@@ -17,5 +19,5 @@ class Event(IntFlag):
 class RecordRing:
     dtype: np.dtype[np.void]
     dropped: int
-    def __init__(self, joint_count: int, has_sensor: bool = False) -> None: ...
+    def __init__(self, joint_count: int, sample_width: int = 0) -> None: ...
     def drain(self) -> NDArray[np.void]: ...

@@ -8,12 +8,13 @@ import numpy as np
 cdef uint32_t CAPACITY = 4096
 
 COUNTS = ("tick", "due_ns", "late_ns", "bus_ns", "compute_ns", "skipped_periods", "events")
-PER_JOINT = ("joints_rad", "goals_rad", "action", "sample_joints_rad")
+PER_JOINT = ("joints_rad", "goals_rad", "action")
+MOST_SAMPLE_NUMBERS = MAX_SAMPLE
 
 
-def record_dtype(joint_count, has_sensor):
+def record_dtype(joint_count, sample_width):
     """A sensor adds columns, and its units need not be metres."""
-    unit = "" if has_sensor else "_m"
+    unit = "" if sample_width else "_m"
     columns = [
         *((name, "<i8") for name in COUNTS),
         ("reward", "<f8"),
@@ -21,18 +22,18 @@ def record_dtype(joint_count, has_sensor):
         (f"error{unit}", "<f8"),
         (f"tip{unit}", "<f8", (3,)),
         (f"target{unit}", "<f8", (3,)),
-        *((name, "<f8", (joint_count,)) for name in PER_JOINT[:3]),
+        *((name, "<f8", (joint_count,)) for name in PER_JOINT),
     ]
-    if has_sensor:
-        columns += [("sample_age_ns", "<i8"), ("sample", "<f8", (3,))]
+    if sample_width:
+        columns += [("sample_age_ns", "<i8"), ("sample", "<f8", (max(sample_width, 3),))]
         columns += [("sample_joints_rad", "<f8", (joint_count,))]
     return np.dtype(columns)
 
 
 cdef class RecordRing:
-    def __init__(self, joint_count, has_sensor=False):
-        self.dtype = record_dtype(joint_count, has_sensor)
-        self.slots = self.rows = np.empty(CAPACITY, record_dtype(MAX_JOINTS, True))
+    def __init__(self, joint_count, sample_width=0):
+        self.dtype = record_dtype(joint_count, sample_width)
+        self.slots = self.rows = np.empty(CAPACITY, record_dtype(MAX_JOINTS, MAX_SAMPLE))
         self.rows.fill(0)  # takes the page faults now, not in a tick
 
     cdef bint is_full(self) noexcept nogil:
@@ -52,6 +53,6 @@ cdef class RecordRing:
         shared_store(&self.drained, self.drained + count)
         records = np.empty(count, self.dtype)
         for name in self.dtype.names:
-            joints = slice(self.dtype[name].shape[0]) if name in PER_JOINT else ...
-            records[name] = rows[name.removesuffix("_m")][:, joints]
+            used = slice(*self.dtype[name].shape) if self.dtype[name].shape else ...
+            records[name] = rows[name.removesuffix("_m")][:, used]
         return records

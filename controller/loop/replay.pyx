@@ -2,7 +2,7 @@
 
 from libc.string cimport memcmp, memset
 
-from gibbsarm.controller.loop.records cimport Event, Record
+from gibbsarm.controller.loop.records cimport MAX_SAMPLE, Event, Record
 from gibbsarm.controller.loop.task cimport Task
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 
@@ -33,7 +33,8 @@ def first_difference(Task task not None, records):
             record.goals_rad[joint] = goals_rad[max(row - 1, 0), joint]
         record.events = events & ~Event.ARRIVED
         if has_sensor:
-            record.sample = records["sample"][row]
+            for place, number in enumerate(records["sample"][row][:MAX_SAMPLE]):
+                record.sample[place] = number
             for joint in range(joint_count):
                 record.sample_joints_rad[joint] = records["sample_joints_rad"][row, joint]
         task.choose(&record, record.goals_rad, not events & Event.AFTER_BREAK, wanted_rad)

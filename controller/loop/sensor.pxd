@@ -29,7 +29,7 @@ cdef class Sensor:
     cdef bint is_still, is_identical
     cdef double still_value[3]
     cdef double still_since_rad[MAX_JOINTS]
-    cdef readonly int dimensions
+    cdef readonly int dimensions, width  # with the extras
     cdef readonly int64_t late, missing, malformed
     cdef int joint_count
     cdef bint real_time

@@ -9,6 +9,7 @@ class SampleKind(IntEnum):
 
 class Sensor:
     dimensions: int
+    width: int
     late: int
     missing: int
     malformed: int

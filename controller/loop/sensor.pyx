@@ -25,6 +25,7 @@ cdef class Sensor:
 
     def __init__(self, settings, int joint_count, Clock clock not None):
         self.dimensions, self.joint_count = settings.dimensions, joint_count
+        self.width = settings.width
         self.follows_tip, self.tolerance = settings.measures == "tip", settings.tolerance
         self.real_time, self.period_ns = clock.real_time, clock.period_ns
         self.max_age_ns = round(settings.max_age_s * 1e9)
@@ -32,7 +33,7 @@ cdef class Sensor:
         state = self.state = {"progress": np.zeros(1, PROGRESS)}
         self.times_ns = state["times_ns"] = np.zeros(HISTORY, np.int64)
         self.poses_rad = state["poses_rad"] = np.zeros((HISTORY, joint_count))
-        self.value = state["value"] = np.zeros(3)
+        self.value = state["value"] = np.zeros(max(self.width, 3))
         cdef Progress[::1] progress = state["progress"]
         self.progress = &progress[0]
         self.progress.heard_ns = self.progress.seen_ns = NEVER_NS
@@ -61,7 +62,7 @@ cdef class Sensor:
         if is_alive and was_just_seen and progress.seen_ns == progress.heard_ns:
             self.well_ns = progress.now_ns
             record.sample_age_ns = progress.now_ns - progress.seen_ns
-            for place in range(self.dimensions):
+            for place in range(self.width):
                 record.sample[place] = self.value[place]
             self.recall_pose(progress.seen_ns, record.sample_joints_rad)
             return Outcome.SENSOR_FROZEN if self.is_frozen(record) else Outcome.RUNNING
@@ -110,7 +111,7 @@ cdef class Sensor:
             progress.heard_ns = taken_ns
             if kind == SEEN:
                 progress.seen_ns = taken_ns
-                for place in range(self.dimensions):
+                for place in range(self.width):
                     self.value[place] = value[place]
 
     cdef void recall_pose(self, int64_t when_ns, double* joints_rad) noexcept nogil:

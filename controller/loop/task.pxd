@@ -30,6 +30,7 @@ cpdef enum Outcome:
 # then writes to the arm, then calls `learn`.
 cdef class Task:
     cdef bint is_transit  # its ticks are neither counted nor recorded
+    cdef bint is_onlooker  # it does not steer by the sensor, which may thus see nothing
 
     # Fill `wanted_rad`, given record.joints_rad and the goal that the arm has now. `unbroken` is
     # false if the last tick went wrong, so that nothing may be learned from the move since.

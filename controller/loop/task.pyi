@@ -1,4 +1,5 @@
 from enum import IntEnum
+from typing import Self
 
 class Outcome(IntEnum):
     RUNNING = 0
@@ -24,4 +25,5 @@ class Outcome(IntEnum):
     DISK_FAILED = 20
 
 class Task:
+    def look_on(self) -> Self: ...
     def start_afresh(self) -> None: ...

@@ -17,5 +17,10 @@ cdef class Task:
     cdef Outcome after_stall(self) noexcept nogil:
         return RUNNING
 
+    def look_on(self):
+        """Have the sensor's samples recorded too. Returns this task."""
+        self.is_transit, self.is_onlooker = False, True
+        return self
+
     def start_afresh(self):
         """The arm has been taken elsewhere since the last tick."""

@@ -12,6 +12,7 @@ from gibbsarm.controller import checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.errors import BadInputError
 from gibbsarm.controller.motion.chain import MAX_FRAMES, MAX_JOINTS, Chain
+from gibbsarm.controller.motion.fitted import Fitted
 
 MAX_BOXES = 16
 MAX_SOLIDS = 96
@@ -83,6 +84,7 @@ class ArmModel:
     jaw: Joint | None = None
     jaw_range_rad: tuple[float, float] = (0.0, 0.0)  # where the jaw, which is held still, may be
     kit: str = ""  # the built-in arm that this is, whatever its name
+    fit: Fitted | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.joints) <= MAX_JOINTS:
@@ -120,8 +122,12 @@ class ArmModel:
 
     @cached_property
     def has_geometry(self) -> bool:
-        """Without it, only the joints' limits keep the arm from hitting anything."""
         return self.length_m > 0
+
+    @property
+    def is_boxed(self) -> bool:
+        """Whether only the joints' limits keep the arm from hitting anything."""
+        return not self.has_geometry or bool(self.fit and self.fit.is_boxed)
 
     @cached_property
     def length_m(self) -> float:

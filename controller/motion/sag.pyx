@@ -97,7 +97,7 @@ cdef class Sag:
         for frame, link in enumerate(masses(model)):
             self.masses_kg[frame] = link.mass_kg
             self.centres_m[frame] = vec(link.centre_m[0], link.centre_m[1], link.centre_m[2])
-        self.is_shapeless = not model.has_geometry
+        self.is_shapeless = model.is_boxed
         most_torque_nm = self._most_torque_nm(model) if self.is_soft else 0.0
         for joint, stiffness in enumerate(stiffnesses or [0] * chain.joint_count):
             self.pressing_rad[joint] = PRESSING_SHARE_OF_LEAD * limits.lead_rad

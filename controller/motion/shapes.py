@@ -44,6 +44,8 @@ def link_parts(model: ArmModel, link_radius_m: float | None) -> Iterator[Part]:
 
 def guarded_parts(model: ArmModel, link_radius_m: float | None) -> list[Part]:
     """Wherever the jaw may be, and however wrong the last joint's zero."""
+    if model.is_boxed:
+        return []
     parts, hand = [*link_parts(model, link_radius_m)], last_turning_frame(model)
     for frame, joint in enumerate(model.chain[hand:], hand):
         if model.links[frame].is_shape_known:  # but its solids may end short of a tool's tip

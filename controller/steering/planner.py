@@ -36,7 +36,7 @@ def plainly_wrong(model: ArmModel, limits: MotionLimits, point_m: Sequence[float
             f"it is {distance_m:.3g} m from the base, and the links add up to "
             f"{model.length_m:.3f} m (goals are in metres)"
         )
-    if point_m[2] < table_z_m:
+    if point_m[2] < table_z_m and not model.is_boxed:
         return f"it is under the table, at z = {table_z_m:g} m"
     for box in limits.keep_out:
         if all(box[axis] <= point_m[axis] <= box[axis + 3] for axis in range(3)):
@@ -51,9 +51,16 @@ class Planner:
         self.model, self.limits, self.passage = model, limits, Passage(model, limits)
         self.postures, self._tool_axes = Postures(model, self.passage), tool_axes(model)
 
-    def posture(self, aim: Aim, start_rad: Pose) -> Pose:
+    def _check_knows(self, aim: Aim) -> None:
         if not self.model.has_geometry:
-            raise BadInputError("this arm has no model, so geometry cannot find its tip")
+            raise BadInputError(
+                "this arm has no model, so geometry cannot find its tip: `gibbsarm fit` makes one"
+            )
+        if self.model.is_boxed and aim != Aim(aim.point_m):
+            raise BadInputError("an arm in a safe box is placed by its tip alone, with no pointing")
+
+    def posture(self, aim: Aim, start_rad: Pose) -> Pose:
+        self._check_knows(aim)
         if why := plainly_wrong(self.model, self.limits, aim.point_m):
             raise self._refusal(aim, why)
         found = self.postures.search(aim, start_rad)
@@ -120,6 +127,7 @@ class Planner:
 
     def next_in_stream(self, aim: Aim, last_rad: Pose, now_rad: Pose) -> Pose:
         """A pose near the last, to which the way is straight."""
+        self._check_knows(aim)
         posture = self.postures.near(aim, last_rad)
         if posture.is_usable and self._is_straight_way(now_rad, posture):
             return posture.pose_rad
@@ -144,6 +152,7 @@ class Planner:
 
     def line(self, aim: Aim, start_rad: Pose) -> list[Pose]:
         """Poses that take the tip straight there, while the tool turns evenly."""
+        self._check_knows(aim)
         first = np.array(self.aim_of(start_rad))
         first[1:][[direction == FREE for direction in aim[1:]]] = FREE
         length_m, *turns = np.linalg.norm(np.subtract(aim, first), axis=1)

@@ -63,6 +63,7 @@ def draw_poses(
     """Random poses that are clear of everything, and have a tip in front of the base."""
     clearance, ahead, mount_m = Clearance(model, limits), facing(model), np.array(model.mount_m)
     goals: list[NDArray[np.float64]] = []
+    has_no_up = model.is_boxed and model.has_geometry  # it may be in its sensor's frame
     poses = _random_poses(model, settings.goal_joint_share, random)
     for tries, pose in enumerate(poses):
         if len(goals) == count:
@@ -74,8 +75,10 @@ def draw_poses(
                 "change goal_min_x_m or goal_min_z_m under [task]"
             )
         tip = tip_m(pose)
-        if tip is None or (tip - mount_m) @ ahead <= settings.goal_min_x_m:
+        if tip is None:
             continue
-        if tip[2] - mount_m[2] > settings.goal_min_z_m and clearance.gap_m(pose, HOME_GAP_M) > 0:
+        is_ahead = (tip - mount_m) @ ahead > settings.goal_min_x_m
+        is_up = tip[2] - mount_m[2] > settings.goal_min_z_m
+        if (has_no_up or (is_ahead and is_up)) and clearance.gap_m(pose, HOME_GAP_M) > 0:
             goals.append(pose)
     return np.array(goals)

@@ -12,7 +12,7 @@ from gibbsarm.controller.learning.learner cimport Learner
 from gibbsarm.controller.learning.memory cimport Transition
 from gibbsarm.controller.loop.channel cimport Channel, Delivery
 from gibbsarm.controller.loop.clock cimport Clock, monotonic_ns
-from gibbsarm.controller.loop.records cimport Event, Record
+from gibbsarm.controller.loop.records cimport MAX_SAMPLE, Event, Record
 from gibbsarm.controller.loop.task cimport Outcome, Task
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS, Chain
 from gibbsarm.controller.motion.geometry cimport Vec
@@ -35,7 +35,7 @@ cdef struct Question:
     double seconds
     double has_stalled
     Vec tip_m
-    double sample[3]
+    double sample[MAX_SAMPLE]
     double joints_rad[MAX_JOINTS]
 
 

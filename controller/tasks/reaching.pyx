@@ -56,7 +56,7 @@ cdef class Reaching(Task):
             memcpy(record.sample_joints_rad, record.joints_rad, sizeof(record.joints_rad))
             return True
         if not record.events & Event.NO_SAMPLE:
-            memcpy(record.tip, record.sample, sizeof(record.tip))
+            memcpy(record.tip, record.sample, self.dimensions * sizeof(double))
             if not was_in_view:
                 memcpy(&self.in_view_rad[0], record.sample_joints_rad, self.joint_count * 8)
             return True

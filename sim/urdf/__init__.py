@@ -1,3 +1,4 @@
 from gibbsarm.sim.urdf.chain import load_urdf
+from gibbsarm.sim.urdf.writing import urdf_bytes
 
-__all__ = ["load_urdf"]
+__all__ = ["load_urdf", "urdf_bytes"]

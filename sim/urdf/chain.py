@@ -13,6 +13,7 @@ from gibbsarm.controller.errors import BadInputError
 from gibbsarm.controller.motion.model import ArmModel, Joint, Link
 from gibbsarm.sim.builtin_arms import built_in_twin
 from gibbsarm.sim.urdf.elements import numbers, origin
+from gibbsarm.sim.urdf.findings import TAG, read_fit, read_kit, with_hulls
 from gibbsarm.sim.urdf.links import read_links
 
 MAX_FILE_BYTES, MAX_LINKS = 8 * 2**20, 1000
@@ -34,7 +35,13 @@ def load_urdf(path: Path, tip: str | None = None) -> ArmModel:
             tip = _only_tip(paths)
         chain = paths[checks.choice("tip link", tip, paths)]
         bare = ArmModel(robot.get("name") or path.stem, tuple(map(_read_joint, chain)))
-        return _with_links(bare, read_links(robot, chain, paths))
+        links = read_links(robot, chain, paths)
+        if (findings := robot.find(TAG)) is None:
+            return _with_links(bare, links, built_in_twin(bare))
+        fit = read_fit(findings, bare)
+        names = [_link(chain[0], "parent"), *(_link(joint, "child") for joint in chain)]
+        links = [with_hulls(findings, *pair) for pair in zip(links, names, strict=True)]
+        return dataclasses.replace(_with_links(bare, links, read_kit(findings, bare)), fit=fit)
     except BadInputError as error:
         raise BadInputError(f"{path}: {error}") from None
 
@@ -62,9 +69,8 @@ def _could_change_chain(element: Element) -> bool:
     return element.tag in CHAIN_TAGS and any(map(_could_change_chain, element))
 
 
-def _with_links(bare: ArmModel, links: list[Link]) -> ArmModel:
+def _with_links(bare: ArmModel, links: list[Link], twin: ArmModel | None) -> ArmModel:
     """A maker's URDF has only meshes, so the built-in arm lends its shapes and its jaw."""
-    twin = built_in_twin(bare)
     for frame, known in enumerate(twin.links if twin else ()):
         if known.is_shape_known:
             own = links[frame] if links[frame].mass_kg else known

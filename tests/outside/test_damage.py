@@ -40,7 +40,7 @@ def test_each_damage_moves_the_tip_as_it_should():
 
 def test_samples_are_as_late_and_noisy_as_set_and_matched_to_their_poses():
     lesson = new_lesson(sensor="tracker", servo="ideal")
-    lesson.rig.loop.records = RecordRing(5, True)
+    lesson.rig.loop.records = RecordRing(5, 3)
     lesson.rig.loop.run(lesson.task, 2000)
     records = lesson.rig.loop.records.drain()
     assert (records["sample_age_ns"][1:] == 50e6).all()

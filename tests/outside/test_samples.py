@@ -14,7 +14,12 @@ from gibbsarm.controller.loop.sensor import SampleKind
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.outside.samples import judge
 from gibbsarm.rigs.simulated import SimulatedRig
+from gibbsarm.settings.sensor import SensorSettings
 from gibbsarm.skills import new_skill
+
+
+def sensor(dimensions, extras=0):
+    return SensorSettings("-", dimensions=dimensions, extras=extras)
 
 
 @pytest.mark.parametrize(
@@ -35,20 +40,29 @@ from gibbsarm.skills import new_skill
     ids=lambda value: str(value)[:20],
 )
 def test_a_bad_value_is_malformed(value):
-    sample = judge({"t": time.time(), "value": value}, 2)
+    sample = judge({"t": time.time(), "value": value}, sensor(2))
     assert (sample.kind, "2 finite numbers" in sample.problem) == (SampleKind.MALFORMED, True)
 
 
 @pytest.mark.parametrize("taken", [None, "now", float("nan"), -1, 1e12, 10**400, [1]], ids=type)
 def test_a_bad_time_is_malformed(taken):
-    assert "Unix time" in judge({"t": taken, "value": 1}, 1).problem
+    assert "Unix time" in judge({"t": taken, "value": 1}, sensor(1)).problem
 
 
 def test_a_sound_sample_keeps_its_age_and_value():
-    sample = judge({"t": time.time() - 100, "value": [3, 4.5], "note": "extra keys are fine"}, 2)
+    sample = judge(
+        {"t": time.time() - 100, "value": [3, 4.5], "note": "extra keys are fine"}, sensor(2)
+    )
     assert (sample.kind, sample.value) == (SampleKind.SEEN, (3, 4.5))
     assert 100 <= sample.age_s < 110
-    assert judge({"t": time.time(), "value": None}, 2).kind == SampleKind.UNSEEN
+    assert judge({"t": time.time(), "value": None}, sensor(2)).kind == SampleKind.UNSEEN
+
+
+def test_only_the_extras_may_be_out_of_view():
+    sample = judge({"t": time.time(), "value": [1, 2, None, 4, float("nan")]}, sensor(2, 3))
+    np.testing.assert_array_equal(sample.value, [1, 2, np.nan, 4, np.nan])
+    for value in ([None, 2, 3, 4, 5], [1, 2, 3, 4, float("inf")], [1, 2]):
+        assert judge({"t": time.time(), "value": value}, sensor(2, 3)).kind == SampleKind.MALFORMED
 
 
 def practise_on_lines(tmp_path, lines_for, ticks):
@@ -57,7 +71,7 @@ def practise_on_lines(tmp_path, lines_for, ticks):
     (tmp_path / "s.toml").write_text('[sensor]\nsource = "pipe"\ndimensions = 1\ntolerance = 0.01')
     skill, done = new_skill(tmp_path / "s.toml"), threading.Event()
     rig = SimulatedRig(skill.settings, clock=RealTimeClock(20))
-    ring = rig.loop.records = RecordRing(5, True)
+    ring = rig.loop.records = RecordRing(5, 3)
 
     def speak():
         with (tmp_path / "pipe").open("w") as pipe:
