@@ -301,7 +301,10 @@ class Arm:
         z_m = self._pilot.guard.limits.table_under(model) + checks.number(
             "height_m", height_m, -1, 2
         )
-        return model.fit.eye.point_m(checks.vector("a pixel that was seen", pixel, 2), z_m)
+        most = 2.2 * max(model.fit.eye.lens[1:3])  # the picture's middle is near its lens's
+        return model.fit.eye.point_m(
+            checks.numbers("a pixel that was seen", pixel, 2, -1, most), z_m
+        )
 
     def fit(
         self,

@@ -9,6 +9,7 @@ from gibbsarm.controller.errors import ArmFault, BadFit
 from gibbsarm.controller.fitting.fit import Brief, fit
 from gibbsarm.controller.fitting.sightings import Sightings
 from gibbsarm.controller.fitting.survey import Survey
+from gibbsarm.controller.fitting.verdict import LEAST_MOVES
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.motion.trajectories import top_speed_rad_s
@@ -20,7 +21,7 @@ from gibbsarm.storage.records import Records
 FIRST_FIT_SHARES = (0.35, 0.5, 0.65)
 # Each move ends with this long at rest, in which a camera's frames are sharp.
 REST_S, SPARE_S = 0.15, 0.2
-AT_HOME_RAD = 0.1
+AT_HOME_RAD, ASTRAY_RAD = 0.1, 0.25
 REMEMBERED_TICKS = 300
 
 
@@ -48,9 +49,16 @@ class Surveying:
                     del shares[0]
                     with suppress(BadFit):
                         first = fit(self._brief._replace(keeps_tip=False), self._seen)
+                        if guard.sag.is_soft and first.found.reversed:
+                            break  # its weight is being allowed for the wrong way
                         survey.trust(first.model, first.found.either_way)
                         shares.clear()
             self._move_to(home_rad)
+        if (moves := len(survey.visited_rad) - 1) + 1 < LEAST_MOVES:
+            raise BadFit(
+                f"there was room and time for only {moves} moves. The arm keeps 10 cm or more from "
+                "the table and keep-out boxes at first, and slow limits need more seconds"
+            )
         return self._seen
 
     @property
@@ -89,10 +97,12 @@ class Surveying:
         follow = pilot.following(Trajectory(poses_rad, rate_hz)).look_on()
         pilot.insist(pilot.session.run(follow, len(poses_rad) + round(REST_S * rate_hz), take))
         pilot.seconds += follow.seconds
-        if follow.has_stalled:
+        if follow.has_stalled or np.abs(pilot.pose_rad - pose_rad).max() > ASTRAY_RAD:
+            why = STALLED if follow.has_stalled else "a joint fell behind"
             raise ArmFault(
-                f"the fit was given up, as {STALLED}. Clear the arm's reach, and check with "
-                "`gibbsarm jog` that the joints that bear weight turn the right way",
+                f"the fit was given up, as {why}. "
+                "Clear the arm's reach, and check with `gibbsarm jog` that the joints that bear "
+                "weight turn the right way",
                 "missed",
             )
         self._moves.append(np.concatenate(pieces))

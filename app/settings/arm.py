@@ -21,7 +21,7 @@ from gibbsarm.controller.tasks.settings import (
 )
 from gibbsarm.firmware_bridge.calibration_files import load_calibration
 from gibbsarm.settings.files import MAX_STEPS, Values, field_names, load, section, without_nones
-from gibbsarm.settings.sensor import SensorSettings
+from gibbsarm.settings.sensor import SIMULATED, WEBCAM, SensorSettings
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 from gibbsarm.sim.damage import Damage
 from gibbsarm.sim.physics import Physics
@@ -74,7 +74,8 @@ class RunSettings:
             (sensor != SensorSettings() and not sensor, "[sensor] needs a source"),
             (
                 sensor and not sensor.width,
-                f"sensor {Path(sensor.source).name!r} is not built in, so it needs "
+                f"sensor {Path(sensor.source).name!r} is not {WEBCAM}, {', '.join(SIMULATED)}, "
+                "so it needs "
                 "dimensions under [sensor] in a settings file",
             ),
             (

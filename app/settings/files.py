@@ -26,6 +26,8 @@ Parsed = TypeVar("Parsed")
 
 def load(path: Path | None, options: Values, parse: Callable[[Values], Parsed]) -> Parsed:
     """Parse the file's values, overridden by any `changes`, then the options that are not None."""
+    if path and path.suffix.lower() == ".urdf":
+        raise BadInputError(f"{path} is an arm, and not a settings file: give it as --arm")
     filed, options = read_values(path) if path else {}, without_nones(options)
     changes = options.pop("changes", {})
     try:

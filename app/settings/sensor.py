@@ -105,16 +105,14 @@ class SensorSettings:
             if isinstance(mark, str):
                 hue_degrees(mark)
             else:
-                checks.whole_number(
-                    "a colour's name or an ArUco marker", mark, 0, ARUCO_MARKERS - 1
-                )
+                checks.whole_number("an ArUco marker", mark, 0, ARUCO_MARKERS - 1)
 
     def _suit_webcam(self) -> None:
         dimensions = 2 * (self.measures == "tip")
-        if self.measures == "reward" or not self.marks or self.dimensions not in (0, 2):
-            raise BadInputError(
-                "the webcam gives the tip's pixel, or the places of things, or both"
-            )
+        if self.measures == "reward" or self.dimensions not in (0, 2):
+            raise BadInputError("the webcam gives pixels, so it cannot stand in for this sensor")
+        if not self.marks:
+            raise BadInputError("a webcam that does not follow the tip needs things to look for")
         if len(set(self.marks)) < len(self.marks):
             raise BadInputError(f"the webcam cannot tell two of {list(self.marks)} apart")
         if self.delay_s >= self.max_age_s:

@@ -8,9 +8,11 @@ import numpy as np
 from gibbsarm.controller.fitting.fit import Brief, Fit
 from gibbsarm.controller.fitting.linkage import BASE, DELAY, GIVES, SENSOR, SHIFT, TILT, TOOL, ZERO
 from gibbsarm.controller.fitting.sightings import Sightings
+from gibbsarm.controller.motion.rotations import from_rpy
 from gibbsarm.findings import Finding
 
 UNTOLD_DEGREES = 1.0
+LEAST_TOLD = {"zero_degrees": 0.05}
 
 
 def _mm(lengths_m: Iterable[float]) -> str:
@@ -20,29 +22,29 @@ def _mm(lengths_m: Iterable[float]) -> str:
 def describe(brief: Brief, fit: Fit, seen: Sightings) -> Finding:
     assert fit.model.fit
     eye, delay_s = fit.model.fit.eye, float(fit.found.estimate.corrections[SENSOR, DELAY])
+    quality = fit.quality
     found = Finding({"by": "geometry", "seconds": float(seen.read_s[-1]), "samples": len(seen)})
     found.add(
         f"Fitted by geometry, with no learning, to {len(seen):,} samples from "
-        f"{seen.read_s[-1]:.0f} s of motion. {fit.wild_share:.0%} were wild, and were set aside.",
-        wild_share=fit.wild_share,
+        f"{seen.read_s[-1]:.0f} s of motion. {quality.wild_share:.0%} were wild, and were set aside.",
+        wild_share=quality.wild_share,
     )
     found.add(
-        f"On moves that were left out it misses by a median {fit.error_m * 1000:.1f} mm"
-        + f" ({fit.error:.2f} pixels)" * bool(eye.lens)
-        + f", the sensor's noise included. The tip is in doubt by {fit.doubt_m * 1000:.1f} mm.",
-        left_out_error_m=fit.error_m,
-        doubt_m=fit.doubt_m,
+        f"On moves that were left out it misses by a median {quality.error_m * 1000:.1f} mm"
+        + f" ({quality.error:.2f} pixels)" * bool(eye.lens)
+        + f", the sensor's noise included. The tip is in doubt by {quality.doubt_m * 1000:.1f} mm.",
+        left_out_error_m=quality.error_m,
+        doubt_m=quality.doubt_m,
     )
-    untold = list(_untold(brief, fit))
+    untold, delay_ms = list(_untold(brief, fit)), round(delay_s * 1000)
     if brief.is_shapeless:
         found.add(f"The whole geometry is new, in the sensor's frame. Links: {_links(fit)}.")
     else:
         _add_changes(found, fit)
-    if not brief.is_shapeless:
         lens = f", with a focal length of {eye.lens.focal_pixels:.0f} pixels" if eye.lens else ""
         found.add(f"The sensor is at {_mm(eye.xyz_m)}{lens}.")
     found.add(
-        f"Samples are {round(delay_s * 1000)} ms older than they say.",
+        f"Samples are {abs(delay_ms)} ms {'newer' if delay_ms < 0 else 'older'} than they say.",
         sensor={
             "xyz_m": eye.xyz_m,
             "rpy_rad": eye.rpy_rad,
@@ -79,9 +81,13 @@ def _add_changes(found: Finding, fit: Fit) -> None:
             "tilted_degrees": "is tilted by {tilted_degrees:.1f}°",
             "sag_degrees": "sags {sag_degrees:.1f}° more under its most load than under its least",
         }
-        if told := [text.format(**change) for key, text in words.items() if change[key]]:
+        if told := [
+            text.format(**change)
+            for key, text in words.items()
+            if abs(change[key]) > LEAST_TOLD.get(key, 0)
+        ]:
             found.add(f"  {joint.name} {', and '.join(told)}")
-    tool_m = estimate.corrections[TOOL, SHIFT].tolist()
+    tool_m = (estimate.corrections[TOOL, SHIFT] @ from_rpy(fit.model.chain[-1].rpy_rad)).tolist()
     line = f"  the sensor follows a point {_mm([math.hypot(*tool_m)])} from the drawn tip"
     assert fit.model.fit
     becomes = (

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,29 +50,41 @@ class Fitting:
         keep_tip: bool,
     ) -> None:
         sensor, model = settings.sensor, settings.model
-        if not (sensor and sensor.measures == "tip" and sensor.dimensions in USUAL_SECONDS):
-            raise BadInputError(
-                "a fit needs a sensor on the tip that gives a pixel or a point in metres: "
-                "see [sensor], or try --sensor webcam"
-            )
-        if os.path.lexists(out) or out.suffix != ".urdf" or not os.access(out.parent, os.W_OK):
-            raise BadInputError(f"out must be a new .urdf file in a writable folder, not {out}")
         drawn = load_settings(None, arm=like).model if like else None
-        if drawn and not (
-            model.is_boxed and not drawn.is_boxed and len(drawn.joints) == len(model.joints)
-        ):
-            raise BadInputError(
-                f"like names the model of an arm in a safe box, and it must have as many joints: "
-                f"{like} has {len(drawn.joints)}, and {settings.arm} has {len(model.joints)}"
-                + " and is no box"
-                * (not model.is_boxed)
-            )
         self.brief, self._out = Brief(model, sensor.pixels, drawn, keep_tip), out
-        if self.brief.is_shapeless and (sensor.dimensions == 2 or keep_tip):
-            raise BadInputError(
-                "with no model there is no tip to keep, and one camera cannot tell the arm's "
-                "size: use a sensor of three dimensions, or name what the arm is like"
-            )
+        for is_wrong, why in (
+            (
+                not (sensor and sensor.measures == "tip" and sensor.dimensions in USUAL_SECONDS),
+                "a fit needs a sensor that gives the tip's pixel, or its place in metres: such as "
+                "webcam on a real arm, and tracker or camera in simulation",
+            ),
+            (
+                os.path.lexists(out),
+                f"{out} already exists, and a fit never overwrites: name another",
+            ),
+            (out.suffix != ".urdf", f"out must be a new .urdf file, not {out}"),
+            (not isinstance(keep_tip, bool), f"keep_tip must be True or False, not {keep_tip!r}"),
+            (
+                drawn and not model.is_boxed,
+                f"like is for an arm in a safe box, and {model.name} is no box",
+            ),
+            (
+                drawn and (drawn.is_boxed or len(drawn.joints) != len(model.joints)),
+                f"like must name a model with as many joints as the box: {len(model.joints)}",
+            ),
+            (
+                self.brief.is_shapeless and sensor.dimensions == 2,
+                "one camera cannot tell an unknown arm's size: use a sensor of three dimensions, "
+                "or name what the arm is like",
+            ),
+            (self.brief.is_shapeless and keep_tip, "with no model there is no tip to keep"),
+        ):
+            if is_wrong:
+                raise BadInputError(why)
+        try:
+            tempfile.NamedTemporaryFile(dir=out.parent).close()
+        except OSError as error:
+            raise BadInputError(f"{out} cannot be written: {error.strerror}") from None
         usual_s = SHAPELESS_SECONDS if model.is_boxed else 0
         usual_s = max(usual_s, USUAL_SECONDS[sensor.dimensions])
         given_s = usual_s if seconds is None else seconds
@@ -97,13 +110,13 @@ def fit_arm(venue: Venue, settings: RunSettings, fitting: Fitting) -> Performanc
     with venue.open_rig(settings) as rig, open_session(rig, venue.attendant) as session:
         try:
             seen = fitting.survey(Pilot(session, rig))
-        except ArmFault as fault:
-            refusal = str(fault) if fault.reason == "missed" else None
+        except (ArmFault, BadFit) as error:
+            refusal = str(error) if getattr(error, "reason", "missed") == "missed" else None
     try:
         if seen is not None:
             report = fitting.conclude(rig, seen)
             return Performance(Finding(report.figures, report.lines), session.ending)
     except BadFit as error:
         refusal = str(error)
-    found = Finding({"refused": refusal}, [f"No fit was written: {refusal}."] * bool(refusal))
+    found = Finding({"refused": refusal}, [f"No fit was written{f': {refusal}' * bool(refusal)}."])
     return Performance(found, session.ending, True)

@@ -17,7 +17,8 @@ WHERE = f"<{TAG}>"
 def _numbers(element: Element, key: str, count: int, most: float) -> tuple[float, ...]:
     if key not in element.attrib:
         raise BadInputError(f"{WHERE} has a <{element.tag}> with no {key}")
-    given = numbers(WHERE, element, ".", key, "0 " * count)
+    (holder := Element(TAG)).append(Element(element.tag, dict(element.attrib)))
+    given = numbers(WHERE, holder, element.tag, key, "0 " * count)
     return checks.numbers(f"the {key} of <{element.tag}>", given, count, -most, most)
 
 
@@ -30,6 +31,9 @@ def read_fit(findings: Element, bare: ArmModel) -> Fitted:
         raise BadInputError(
             f"{WHERE} has format {version}, and this gibbsarm reads up to format {FORMAT_VERSION}"
         )
+    checks.check_names(
+        (each.tag for each in findings), ("eye", "lens", "servo", "shape"), "element"
+    )
     servos, eye, lens = findings.findall("servo"), findings.find("eye"), findings.find("lens")
     if eye is None or [s.get("joint") for s in servos] != [joint.name for joint in bare.joints]:
         raise BadInputError(f"{WHERE} needs an <eye>, and a <servo> for each joint up to the tip")

@@ -16,7 +16,7 @@ from gibbsarm.controller.fitting.fit import Brief, fit
 from gibbsarm.controller.fitting.survey import Survey
 from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.controller.motion.clearance import Clearance
-from gibbsarm.controller.motion.model import MotionLimits
+from gibbsarm.controller.motion.model import ArmModel, Joint, Link, MotionLimits, Solid
 from gibbsarm.controller.tasks.goals import home_pose
 from gibbsarm.settings import load_settings
 from gibbsarm.sim.urdf import load_urdf
@@ -44,7 +44,8 @@ def test_it_finds_zeros_a_tool_and_a_reversed_joint_and_every_command_takes_the_
     model = load_urdf(Path("arm.urdf"))
     assert worst_error_m(model, load_urdf(Path(body))) < 0.0015 < 0.3 < worst_error_m(SO101, model)
     assert (model.lower_rad, model.upper_rad) == (SO101.lower_rad, SO101.upper_rad)
-    assert [link.solids for link in model.links] == [link.solids for link in SO101.links]
+    assert [link.solids for link in model.links[:5]] == [link.solids for link in SO101.links[:5]]
+    np.testing.assert_allclose(done.json["tool_m"], (0.02, 0, 0.03), atol=0.001)
     assert (model.jaw, model.kit) == (SO101.jaw, "so101")
 
     assert gibbsarm("move", "s.toml", "--arm", "arm.urdf", "--to", "0.25,0,0.05").code == 0
@@ -147,6 +148,8 @@ def seen(tmp_path_factory):
         (lambda samples: 1000 * samples, "in metres"),
         (lambda samples: 1.5 * samples, "too unlike"),
         (lambda samples: 0.93 * samples, "sensor's scale"),
+        (lambda samples: samples * (1, -1, 1), "mirrored"),
+        (lambda s: s + 0.04 * (np.arange(len(s)) > 0.9 * len(s))[:, None], "last samples"),
         (lambda samples: 0 * samples, "the very same"),
         (lambda samples: samples[::-1], "misses"),
         (lambda s: s + 0.05 * (np.arange(len(s)) > len(s) / 2)[:, None], "stands still"),
@@ -156,6 +159,51 @@ def seen(tmp_path_factory):
 def test_samples_that_make_no_sound_model_are_refused(seen, spoil, cause):
     with pytest.raises(BadFit, match=cause):
         fit(Brief(SO101, (640, 480)), dataclasses.replace(seen, samples=spoil(seen.samples)))
+
+
+@pytest.mark.parametrize(
+    ("frames", "marker_m"),
+    [
+        (4, (0.02, -0.05, 0.018)),
+        (4, (-0.008, -0.05, 0.018)),
+        (3, (-0.07, 0, 0)),
+        (3, (-0.13, 0, 0)),
+    ],
+)
+def test_a_marker_that_is_not_on_the_hand_is_refused(seen, frames, marker_m):
+    part = ArmModel("part", (*SO101.chain[:frames], Joint("marker", marker_m)))
+    samples = np.array([Chain(part).tip_m(pose[:frames]) for pose in seen.poses_rad()])
+    with pytest.raises(BadFit):
+        fit(Brief(SO101, (640, 480), keeps_tip=True), dataclasses.replace(seen, samples=samples))
+
+
+def test_a_tool_stays_guarded_where_it_is_when_the_tip_moves_back(seen):
+    pen = dataclasses.replace(
+        SO101.chain[-1], link=Link((Solid(((0, 0, 0), (0, 0, 0.05)), 0.004),), True)
+    )
+    drawn, chain = dataclasses.replace(SO101, chain=(*SO101.chain[:-1], pen)), Chain(SO101)
+    samples = np.array(
+        [chain.tip_m(p) - 0.04 * chain.tip_rotation(p)[:, 2] for p in seen.poses_rad()]
+    )
+    model = fit(Brief(drawn, (640, 480)), dataclasses.replace(seen, samples=samples)).model
+    gaps_m = [
+        Clearance(each, MotionLimits()).gap_m([0, 0.1, 0.1, 1.3, 0]) for each in (model, drawn)
+    ]
+    assert gaps_m[0] == pytest.approx(gaps_m[1], abs=0.001)
+    assert gaps_m[0] < 0
+
+
+def test_an_arm_in_a_box_is_not_taken_for_one_that_is_upside_down(tmp_path):
+    body = write_body(
+        tmp_path / "b.urdf", SO101, np.radians([0, -35, 25, 50, 0]), (0, 0, 0), range(5)
+    )
+    with Arm.simulate(BOX, simulated_arm=body, sensor="tracker") as arm, pytest.raises(BadFit):
+        arm.fit(out=tmp_path / "arm.urdf", like="so101")
+
+
+def test_a_survey_with_no_room_says_so(gibbsarm):
+    Path("s.toml").write_text("[limits]\nkeep_out = [[-0.5, -0.5, 0.3, 0.6, 0.5, 0.6]]")
+    assert "keep-out boxes" in gibbsarm("fit", "s.toml", "--sensor", "tracker").json["refused"]
 
 
 def test_a_glimpse_is_refused(seen):
@@ -170,6 +218,7 @@ def test_a_glimpse_is_refused(seen):
         (("--sensor", "webcam"), "cannot see the simulated arm"),
         (("--sensor", "tracker", "--seconds", 1), "seconds must be"),
         (("--sensor", "tracker", "--out", "arm.toml"), "new .urdf"),
+        (("--sensor", "tracker", "--out", "/proc/a.urdf"), "cannot be written"),
         (("--sensor", "tracker", "--like", "so100"), "is no box"),
         ((EXAMPLES.parent / "pixels.toml",), "one camera cannot"),
         ((EXAMPLES.parent / "pixels.toml", "--like", "open-manipulator-x"), "as many joints"),
