@@ -17,7 +17,7 @@ from tables import Findings, heading, mean_and_worst, row
 from gibbsarm import Arm
 
 # No default was chosen on these.
-SEEDS = range(first := int(os.environ.get("SEED", 100)), first + 10)
+SEEDS = range(first := int(os.environ.get("SEED", 200)), first + 10)
 BOX_GOALS, REFIT_SECONDS = 200, damage.RECOVERY_TICKS / 20 / 4
 WILD, LATE = {"wild_share": 0.05}, {"late_ticks": 2.4, "hidden_ticks": (100, 220)}
 WITH_A_MODEL = {

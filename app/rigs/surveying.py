@@ -21,7 +21,8 @@ from gibbsarm.storage.records import Records
 FIRST_FIT_SHARES = (0.35, 0.5, 0.65)
 # Each move ends with this long at rest, in which a camera's frames are sharp.
 REST_S, SPARE_S = 0.15, 0.2
-AT_HOME_RAD, ASTRAY_RAD = 0.1, 0.25
+# The guard may slow a soft arm, so one that is not yet near its pose gets some more time.
+NEAR_RAD, ASTRAY_RAD, GRACE_S = 0.1, 0.25, 2.0
 REMEMBERED_TICKS = 300
 
 
@@ -34,7 +35,7 @@ class Surveying:
         """It starts and ends in the raised pose."""
         pilot, guard, home_rad = self._pilot, self._pilot.guard, self._pilot.rig.raised_rad
         pilot.rise()
-        if np.abs(pilot.pose_rad - home_rad).max() > AT_HOME_RAD and (
+        if np.abs(pilot.pose_rad - home_rad).max() > NEAR_RAD and (
             why := pilot.move_joints(home_rad).why_missed
         ):
             raise ArmFault(f"the fit could not begin: {why}", "missed")
@@ -96,6 +97,12 @@ class Surveying:
         poses_rad = self._way(pilot.pose_rad, pose_rad)
         follow = pilot.following(Trajectory(poses_rad, rate_hz)).look_on()
         pilot.insist(pilot.session.run(follow, len(poses_rad) + round(REST_S * rate_hz), take))
+        if (
+            not follow.is_over
+            and not follow.has_stalled
+            and np.abs(pilot.pose_rad - pose_rad).max() > ASTRAY_RAD
+        ):
+            pilot.insist(pilot.session.run(follow, round(GRACE_S * rate_hz), take))
         pilot.seconds += follow.seconds
         if follow.has_stalled or np.abs(pilot.pose_rad - pose_rad).max() > ASTRAY_RAD:
             why = STALLED if follow.has_stalled else "a joint fell behind"

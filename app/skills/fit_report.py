@@ -26,7 +26,7 @@ def describe(brief: Brief, fit: Fit, seen: Sightings) -> Finding:
     found = Finding({"by": "geometry", "seconds": float(seen.read_s[-1]), "samples": len(seen)})
     found.add(
         f"Fitted by geometry, with no learning, to {len(seen):,} samples from "
-        f"{seen.read_s[-1]:.0f} s of motion. {quality.wild_share:.0%} were wild, and were set aside.",
+        f"{seen.read_s[-1]:.0f} s of motion. {quality.wild_share:.0%} were wild, and set aside.",
         wild_share=quality.wild_share,
     )
     found.add(
