@@ -75,6 +75,7 @@ class Surveying:
         rows = rows[:: len(rows) // REMEMBERED_TICKS + 1]
         was_seen = rows["events"] & int(Event.NO_SAMPLE) == 0
         left_s, here_rad = seconds - self._spent_s - 2 * REST_S, self._pilot.pose_rad
+        left_s -= GRACE_S * guard.sag.is_soft
         most_rad = left_s * top_speed_rad_s(guard.model, guard.limits)
         for pose_rad in survey.next_poses(here_rad, rows["goals_rad"], was_seen, most_rad):
             ways = self._way(here_rad, pose_rad), self._way(pose_rad, self._pilot.rig.raised_rad)
