@@ -6,7 +6,7 @@ STUBBED := $(subst /,.,$(patsubst %.pyx,gibbsarm/%,$(filter %.pyx,$(COMPILED))))
 
 .PHONY: demo test test-quick lint test-install test-firmware test-arm test-lerobot test-crashes fuzz soak
 .PHONY: bench bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym bench-physics
-.PHONY: bench-move bench-fit
+.PHONY: bench-move bench-fit bench-push
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -93,6 +93,11 @@ bench-physics: $(VENV)/test.installed $(VENV)/built
 
 bench-fit: $(VENV)/test.installed $(VENV)/built
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/fit.py
+
+bench-push:
+	tests/need_packages.sh libopenblas-dev g++ chromium
+	$(MAKE) VENV=.venv-peers .venv-peers/peers.installed .venv-peers/built
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests .venv-peers/bin/python benchmarks/push.py $(PARTS)
 
 bench-move:
 	$(MAKE) VENV=.venv-solvers .venv-solvers/solvers.installed .venv-solvers/built

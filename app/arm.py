@@ -42,6 +42,8 @@ def _path(name: str, given: Any) -> Path | None:
 
 
 def _settings(file: Place | None, arm: Place | None, options: dict[str, Any]) -> RunSettings:
+    if isinstance(options.get("task"), str):
+        options["own_task"] = options.pop("task")
     for name, kind in SECTIONS.items():
         for key in options.keys() & set(field_names(kind)):
             raise BadInputError(f"{key} goes inside {name}: give {name}={{{key!r}: ...}}")
@@ -328,7 +330,7 @@ class Arm:
         out: Place | None = None,
         **options: Any,
     ) -> Skill[Any]:
-        """Practise "reach", or your own "FILE.py:NAME". Options are those of a settings file."""
+        """Practise "reach", "push", or your own "FILE.py:NAME". Options are those of a settings file."""
         with self._working():
             path = _path("out", out)
             return practise_in(self._pilot, self._settings, task, path, minutes=minutes, **options)
@@ -340,7 +342,7 @@ class Arm:
         with self._working():
             done = skill.perform(self._pilot, goal, **options)
             if isinstance(done, Arrival):
-                _insisted(done, "the goal", is_sensed=bool(skill.settings.sensor))
+                _insisted(done, "the goal", is_sensed=skill.settings.sensor.dimensions > 0 and not skill.settings.own_task)
             return done
 
 

@@ -40,7 +40,7 @@ class Damage:
             joint = model.joints[place]
             after = chain.index(joint) + 1
             chain[after : after + 1] = self._bent_link(joint, chain[after])
-        return ArmModel(model.name, tuple(chain))
+        return dataclasses.replace(model, chain=tuple(chain))
 
     def _bent_link(self, start: Joint, end: Joint) -> list[Joint]:
         """Sideways, at its middle. A bend about the joint's own axis would be a mere offset."""

@@ -1,6 +1,7 @@
 """A world with gravity, inertia, friction and contacts, in MuJoCo. Its steps take the GIL."""
 
 cimport cython
+from libc.math cimport atan2
 
 from gibbsarm.sim.world cimport Servo, World
 
@@ -94,6 +95,17 @@ cdef class PhysicalWorld(World):
         self.state["loads_nm"] += self.data.qfrc_constraint[own] - self.data.efc_force[own]
         for kind, force_n in self.forces_n.items() if is_powered else ():
             self.peaks_n[kind] = max(self.peaks_n[kind], force_n)
+
+    cdef void place_things(self, double* places, int count) noexcept nogil:
+        cdef const double* place
+        cdef double w, x, y, z
+        cdef int thing
+        World.place_things(self, places, count)
+        for thing in range(min(count, (self.links_rad.shape[0] - self.servo_count) // 7)):
+            place = &self.links_rad[self.servo_count + 7 * thing]
+            w, x, y, z = place[3], place[4], place[5], place[6]
+            places[3 * thing], places[3 * thing + 1] = place[0], place[1]
+            places[3 * thing + 2] = atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
 
     @property
     def cubes_m(self):

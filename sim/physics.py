@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.motion.model import MAX_BOXES, Boxes, checked_boxes
+from gibbsarm.sim.things import SHAPES
 
 # The STS3215's duty for each radian of error and each unit of its P register, and its most.
 DUTY_PER_RAD = 0.166
@@ -51,10 +52,15 @@ class Physics:
     load_kg: float = bounded(0.0, 0, 10)
     blocks: Boxes = ()
     cubes: Boxes = ()  # x and y in metres, and the turn in degrees
+    shape: str = "cube"
+    thing_height_m: float = bounded(0.03, 0.01, 0.2)
+    thing_kg: float = bounded(0.025, 0.001, 2)
+    thing_friction: float = bounded(1.0, 0.05, 2)
 
     def __post_init__(self) -> None:
         checks.check_bounds(self)
         checks.choice("friction", self.friction, MOTORS)
+        checks.choice("shape", self.shape, SHAPES)
         object.__setattr__(self, "blocks", checked_boxes("blocks", self.blocks))
         if (
             not isinstance(given := checks.plain(self.cubes), list | tuple)

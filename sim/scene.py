@@ -11,9 +11,9 @@ from gibbsarm.controller.motion.model import ArmModel, Joint, Link, MotionLimits
 from gibbsarm.controller.motion.shapes import ORIGIN, last_turning_frame, link_parts, masses
 from gibbsarm.controller.tasks.goals import home_pose
 from gibbsarm.sim.physics import Physics
+from gibbsarm.sim.things import SHAPES
 
 TABLE, BLOCK, CUBE = "table", "block", "cube"
-CUBE_SIDE_M, CUBE_KG = 0.03, 0.025
 # Contacts and stops yield over this long, as printed plastic on wood might.
 CONTACT = (0.01, 1.0)
 # MuJoCo's friction is soft unless told otherwise, and a loaded joint would creep.
@@ -64,17 +64,22 @@ def build_scene(
         low, high = np.reshape(box, (2, 3))
         blocks.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2)
     for number, place in enumerate(physics.cubes):
-        _add_cube(spec, f"{CUBE} {number}", table.pos[2], *place)
+        _add_thing(spec, physics, f"{CUBE} {number}", (*place[:2], table.pos[2]), place[2])
     return spec.compile()
 
 
-def _add_cube(spec: Any, name: str, table_z_m: float, x_m: float, y_m: float, turn: float) -> None:
+def _add_thing(spec: Any, physics: Physics, name: str, foot_m: Any, turn: float) -> None:
     # With MuJoCo's usual soft friction, a cube would creep out of any grip.
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
-    cube = spec.worldbody.add_body(name=name, pos=(x_m, y_m, table_z_m + CUBE_SIDE_M / 2))
-    cube.quat = np.cos(np.radians(turn) / 2), 0, 0, np.sin(np.radians(turn) / 2)
-    cube.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=[CUBE_SIDE_M / 2] * 3, mass=CUBE_KG)
-    cube.add_freejoint()
+    height_m = physics.thing_height_m
+    thing = spec.worldbody.add_body(name=name, pos=np.add(foot_m, (0, 0, height_m / 2)))
+    thing.quat = np.cos(np.radians(turn) / 2), 0, 0, np.sin(np.radians(turn) / 2)
+    for length, width, mass, *place in SHAPES[physics.shape]:
+        piece = thing.add_geom(pos=np.append(place, 0) * height_m, mass=mass * physics.thing_kg)
+        piece.type = mujoco.mjtGeom.mjGEOM_BOX if width else mujoco.mjtGeom.mjGEOM_CYLINDER
+        piece.size = np.array([length, width or 1, 1]) * height_m / 2
+        piece.friction[0], piece.priority = physics.thing_friction, 1
+    thing.add_freejoint()
 
 
 def _add_link(parent: Any, joint: Joint, link: Link, mass_share: float) -> Any:

@@ -17,3 +17,6 @@ cdef class TrueShape:
     cdef void age(self, const double* links_rad) noexcept nogil
     cdef int place(self, const double* links_rad, Pose* pose) noexcept nogil
     cdef Vec tip_at(self, const double* links_rad) noexcept nogil
+    cdef void find_real_angles(
+        self, const double* links_rad, double* real_rad, Pose* pose
+    ) noexcept nogil

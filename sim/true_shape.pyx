@@ -40,6 +40,14 @@ cdef class TrueShape:
             self.whole.place(links_rad, pose)
             return self.whole.link_count
         cdef double real_rad[MAX_JOINTS]
+        self.find_real_angles(links_rad, real_rad, pose)
+        self.damaged.place(real_rad, pose)
+        return self.damaged.link_count
+
+    cdef void find_real_angles(
+        self, const double* links_rad, double* real_rad, Pose* pose
+    ) noexcept nogil:
+        """Once it is damaged. `pose` is for working in."""
         cdef Vec lever_m
         cdef int joint, tip = self.damaged.link_count
         for joint in range(self.whole.joint_count):
@@ -53,8 +61,6 @@ cdef class TrueShape:
         for joint in range(self.whole.joint_count):
             lever_m = minus(pose.points_m[tip], pose.points_m[self.damaged.joint_points[joint]])
             real_rad[joint] -= self.sag_rad_per_m * cross(pose.axes[joint], lever_m).z
-        self.damaged.place(real_rad, pose)
-        return tip
 
     cdef Vec tip_at(self, const double* links_rad) noexcept nogil:
         cdef Pose pose
@@ -68,3 +74,12 @@ cdef class TrueShape:
         self.whole.copy_angles(pose_rad, links_rad)
         cdef int tip = self.place(links_rad, &pose)
         return np.array([(p.x, p.y, p.z) for p in pose.points_m[:tip + 1]])
+
+    def links_rad(self, pose_rad):
+        """The angles of the damaged arm's links, when its encoders read these."""
+        cdef double read_rad[MAX_JOINTS]
+        cdef double real_rad[MAX_JOINTS]
+        cdef Pose pose
+        self.whole.copy_angles(pose_rad, read_rad)
+        self.find_real_angles(read_rad, real_rad, &pose)
+        return np.array([real_rad[joint] for joint in range(self.whole.joint_count)])

@@ -24,3 +24,4 @@ cdef class World:
     cdef void step(self) noexcept nogil
     cdef void move_joints(self) noexcept nogil
     cdef void drive(self, int joint, double seconds) noexcept nogil
+    cdef void place_things(self, double* places, int count) noexcept nogil

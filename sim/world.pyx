@@ -3,7 +3,7 @@ drive one, and sensors only look at it.
 """
 
 cimport cython
-from libc.math cimport pi
+from libc.math cimport NAN, pi
 
 from gibbsarm.controller.motion.geometry cimport Vec
 from gibbsarm.controller.motion.guard cimport stoppable_step_rad
@@ -78,6 +78,12 @@ cdef class World:
             -servo.top_duty,
             servo.top_duty,
         )
+
+    cdef void place_things(self, double* places, int count) noexcept nogil:
+        """The x, y and turn of so many loose things, or NaN for those that it lacks."""
+        cdef int number
+        for number in range(3 * count):
+            places[number] = NAN
 
     def advance(self, int periods=1):
         for _ in range(periods):

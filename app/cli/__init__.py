@@ -10,7 +10,7 @@ from gibbsarm.cli.console import Console, Exit
 from gibbsarm.controller.errors import BadInputError, HardwareError
 
 COMMANDS = (
-    *("move", "fit", "learn", "eval", "reach", "report", "rewind"),
+    *("move", "fit", "learn", "eval", "reach", "watch", "report", "rewind"),
     *("doctor", "teach", "init", "jog", "release", "firmware"),
     *("emulate", "replay", "bench"),
     *("plan", "paper", "validate"),

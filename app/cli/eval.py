@@ -17,7 +17,7 @@ SETTINGS = ("servo", "physics", "rate_hz", "sensor", "own_task")
 
 @click.command("eval")
 @click.argument("run", type=Run)
-@click.option("--goals", type=int, metavar="N", help="How many goals (default 200).")
+@click.option("--goals", type=int, metavar="N", help="How many goals (default 200; 30 to push).")
 @click.option("--seed", type=int, metavar="S", help="Picks the goals (default: the run's seed).")
 @click.option("--min-success", type=float, metavar="RATE", help="Exit 1 below this (0 to 1).")
 @click.option("--steps", type=int, metavar="N", help="Ticks of your own task (default 400).")

@@ -1,5 +1,6 @@
 """`gibbsarm learn`."""
 
+import dataclasses
 import shlex
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,9 @@ import click
 
 from gibbsarm.cli.console import Console, Exit, with_console
 from gibbsarm.cli.options import arm_options, settings_argument, task_option, venue_options
+from gibbsarm.cli.watch import being_watched
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.loop.clock import PacedClock
 from gibbsarm.rigs.wiring import Venue, Wiring
 from gibbsarm.settings.files import assigned
 from gibbsarm.skills.practise import practise
@@ -38,25 +41,28 @@ from gibbsarm.storage.run import Run
 )
 @click.option("--out", type=Path, metavar="RUN", help="A new run folder (default runs/1, 2...).")
 @click.option("--resume", type=Run, metavar="RUN", help="Continue a run, or with --out a copy.")
+@click.option("--watch", is_flag=True, help="Serve a live page; a simulation then keeps real time.")
 @click.option("--dry-run", is_flag=True, help="Check the real arm and the timing; only read.")
 @venue_options
 @with_console
 def learn(
-    console: Console, /, venue: Venue, file: Path | None, resume: Run | None, **options: Any
+    console: Console, /, venue: Venue, file: Path | None, resume: Run | None, watch: bool, **options: Any
 ) -> int:
-    """Learn by practice: to reach, a task of your own, or a Gymnasium environment."""
+    """Learn by practice: to reach, to push, a task of your own, or a Gymnasium environment."""
     if resume and file:
         raise BadInputError(f"--resume takes its settings from {resume.settings_path}")
     if file and file.is_dir():
         raise BadInputError(f"{file} is a folder: to continue a run, use --resume")
     if seeds := options.pop("seeds"):
-        if resume or venue.wiring != Wiring() or venue.only_reads:
+        if resume or watch or venue.wiring != Wiring() or venue.only_reads:
             raise BadInputError(
-                "--seeds makes new runs in simulation: leave out --resume and ports"
+                "--seeds makes new runs in simulation: leave out --resume, --watch and ports"
             )
         found, has_fault = practise_seeds(file, seeds, **options)
         console.show(found)
         return Exit.FAULT if has_fault else Exit.DONE
+    if watch:
+        venue, options["onlooker"] = dataclasses.replace(venue, clock=PacedClock), being_watched
     practised = practise(venue, file, resume, **options)
     code, run = console.show(practised.finding, practised.ending), practised.run
     if not run:

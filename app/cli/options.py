@@ -64,14 +64,14 @@ baud_option = click.option(
 rate_option = click.option(
     "--rate", "rate_hz", type=float, metavar="HZ", help="Ticks a second (20)."
 )
-task_option = click.option("--task", "own_task", metavar="FILE.py:NAME", help="Your own task.")
+task_option = click.option("--task", "own_task", metavar="push|FILE.py:NAME", help="Other than reaching.")
 points_option = click.option(
     "--to",
     type=comma_separated,
     multiple=True,
     required=True,
     metavar="X,Y,Z",
-    help="In metres, or for reach as the sensor sees it; may repeat.",
+    help="In metres, or for reach as the run's goals were; may repeat.",
 )
 yes_option = _console_flag("--yes", "has_agreed", "Move the real arm without asking.")
 physics_option = click.option(

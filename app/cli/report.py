@@ -8,7 +8,7 @@ from gibbsarm.cli.console import Console, Exit, with_console
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.files import write_atomically
 from gibbsarm.skills import stored_skill
-from gibbsarm.skills.comparison import compare
+from gibbsarm.skills.comparison import about_run, compare, where
 from gibbsarm.storage.records import History, records_as_csv
 from gibbsarm.storage.run import Run
 from gibbsarm.views.report import page
@@ -36,7 +36,7 @@ def report(console: Console, /, runs: list[Run], csv: bool, out: Path | None) ->
         title, flaws = f"{skill.subject}: {run.path.resolve().name}", history.flaws
         paths, text = (
             {"report": out or run.report_path},
-            page(title, skill.report(history.rows), flaws),
+            page(title, [where(history), *skill.report(history.rows), about_run(skill, history)], flaws),
         )
         if csv:
             write_atomically(paths.setdefault("csv", run.csv_path), records_as_csv(history.rows))

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import pickle
 import signal
 import sys
 import traceback
@@ -17,7 +18,11 @@ from gibbsarm.controller import BadInputError
 from gibbsarm.controller.loop.channel import PATIENCE_SECONDS
 from gibbsarm.controller.tasks.own_task import QUESTION
 from gibbsarm.outside import samples
-from gibbsarm.outside.tasks import FollowReward, Interpreter
+from gibbsarm.outside.joint_tasks import JointInterpreter
+from gibbsarm.outside.push import Push
+from gibbsarm.outside.tasks import Floats, FollowReward, Question
+from gibbsarm.outside.tip_tasks import TipInterpreter
+from gibbsarm.settings.files import PUSH
 from gibbsarm.settings.sensor import WEBCAM, SensorSettings, is_python
 
 # A sensor may start with a few lines of chatter or stale samples.
@@ -81,16 +86,26 @@ class Child:
             signal.alarm(0)
 
     def _serve_task(self) -> None:
-        interpreter = Interpreter(self._load() if self._source else FollowReward, self._brief)
+        built_in = {"": FollowReward, PUSH: Push}
+        kind = built_in.get(self._source) or self._load()
+        interpreter = (TipInterpreter if hasattr(kind, "tip_steps") else JointInterpreter)(
+            kind, self._brief["stage"]
+        )
         interpreter.try_out()
         self._tell(ready=interpreter.shape)
-        for question in self._questions(QUESTION.size):
-            os.write(self._answers_fd, interpreter.answer(question))
+        questions = self._questions(QUESTION.size)
+
+        def exchange(answer: Floats | None) -> Question:
+            if answer is not None:
+                os.write(self._answers_fd, answer.tobytes())
+            return Question.unpacked(next(questions, b"") or sys.exit())
+
+        interpreter.serve(exchange)
 
     def _serve_sensor(self) -> None:
         """It is ready once it has given one sound sample, so that no arm moves for a dead one."""
         sensor, pose_rad = (
-            SensorSettings(**self._brief["settings"]),
+            self._brief["settings"],
             np.array(self._brief["pose_rad"]),
         )
         if is_python(self._source):
@@ -111,7 +126,7 @@ class Child:
         problem = "its pipe was closed"
         for _, sample in zip(range(MOST_BAD_FIRST_SAMPLES), stream, strict=False):
             is_late = (
-                self._brief["real_time"] and sample.age_s > self._brief["settings"]["max_age_s"]
+                self._brief["real_time"] and sample.age_s > self._brief["settings"].max_age_s
             )
             if not (sample.problem or is_late):
                 return self._tell(ready={"value": sample.value})
@@ -135,4 +150,6 @@ class Child:
 
 
 if __name__ == "__main__":
-    Child(json.loads(sys.argv[1])).run()
+    with open(int(sys.argv[1]), "rb") as letter:
+        brief = pickle.load(letter)
+    Child(brief).run()

@@ -2,10 +2,12 @@
 
 import json
 import os
+import pickle
 import select
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -61,11 +63,14 @@ def users_process(role: str, source: str, **brief: object) -> Iterator[UsersProc
     with ExitStack() as undo:
         undo.callback(os.close, news[0])
         undo.callback(os.close, answers[0])
+        # The brief holds an arm's shapes, which are too long for an argument.
+        pickle.dump(brief, letter := undo.enter_context(tempfile.TemporaryFile()))
+        letter.seek(0)
         child = subprocess.Popen(
-            [sys.executable, "-P", "-B", "-u", "-m", "gibbsarm.outside.child", json.dumps(brief)],
+            [sys.executable, "-P", "-B", "-u", "-m", "gibbsarm.outside.child", str(letter.fileno())],
             stdin=None if source == STANDARD_INPUT else subprocess.DEVNULL,
             stdout=2,  # standard output is for --json
-            pass_fds=theirs,
+            pass_fds=(*theirs, letter.fileno()),
             start_new_session=True,  # so that Ctrl-C is ours alone
         )
         undo.callback(_end, child)

@@ -21,6 +21,7 @@ from gibbsarm.controller.motion.trajectories import Timetable
 from gibbsarm.controller.steering.aim import Aim
 from gibbsarm.controller.steering.planner import OBSTACLES, Planner
 from gibbsarm.controller.tasks.follow import Follow, Target, Trajectory
+from gibbsarm.controller.tasks.tip_task import TipTask
 from gibbsarm.controller.tasks.transit import Hold
 from gibbsarm.rigs.rig import UNTIL_DONE, ArmRig
 from gibbsarm.rigs.session import Session
@@ -96,6 +97,13 @@ class Pilot:
         if not self.has_risen:
             self.run(Hold(), 1)
             self.has_risen = True
+
+    def ready_for(self, task: Any) -> None:
+        """A task of tip steps first sets the jaw, and was tried out from the raised pose."""
+        self.rise()
+        is_away = np.abs(self.pose_rad - self.rig.raised_rad).max() > MISSED_RAD
+        if isinstance(task, TipTask) and is_away and (why := self.move_joints(self.rig.raised_rad).why_missed):
+            raise ArmFault(f"the task could not begin: {why}", "missed")
 
     def wait(self, seconds: float) -> None:
         if self.rig.can_wait:

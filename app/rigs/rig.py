@@ -20,6 +20,7 @@ from gibbsarm.controller.loop.snapshot import Snapshot
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.motion.model import ArmModel
 from gibbsarm.controller.motion.routes import Pose
+from gibbsarm.controller.tasks.tip_task import TipTask
 from gibbsarm.controller.tasks.transit import Grip
 from gibbsarm.extras import need_extra
 from gibbsarm.findings import Finding
@@ -57,6 +58,10 @@ class Rig(ExitStack, ABC):
 
     @abstractmethod
     def run(self, task: Any, ticks: int) -> Outcome: ...
+
+    def work(self, task: Any, ticks: int) -> Outcome:
+        """Run a job's task, after whatever it needs first."""
+        return self.run(task, ticks)
 
     @abstractmethod
     def interrupt(self, stops: int) -> None:
@@ -149,7 +154,7 @@ class ArmRig(Rig):
                 "pipe, which needs --port: another program cannot see the simulated arm"
             )
         pose_rad = loop.guard.state["goal_rad"].tolist()
-        brief = {"settings": vars(sensor), "pose_rad": pose_rad, "real_time": not self.can_wait}
+        brief = {"settings": sensor, "pose_rad": pose_rad, "real_time": not self.can_wait}
         fds = self.start_process("sensor", sensor.source, **brief).fds
         loop.sensor = PipedSensor(sensor, len(pose_rad), loop.clock, fds)
 
@@ -159,6 +164,15 @@ class ArmRig(Rig):
 
     def run(self, task: Any, ticks: int = UNTIL_DONE) -> Outcome:
         return self.loop.run(task, ticks)
+
+    def work(self, task: Any, ticks: int) -> Outcome:
+        """For a task that moves the jaw, the guard keeps clear all that the jaw could sweep."""
+        if isinstance(task, TipTask) and self.jaw_span_rad:
+            ends_rad = [opening * self.jaw_span_rad for opening in task.openings]
+            if (outcome := self.grip(ends_rad[0])) != Outcome.FINISHED:
+                return outcome
+            self.loop.guard.reshape(self.with_jaw(self.angles_rad()[1], *ends_rad))
+        return self.run(task, ticks)
 
     def angles_rad(self) -> tuple[Pose, float]:
         """The joints' and the jaw's, as last measured."""

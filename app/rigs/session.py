@@ -87,7 +87,7 @@ class Session:
 
     def job(self, task: Any, ticks: int) -> Job:
         last_tick = self.rig.tick_count + ticks
-        return Job(lambda: self.rig.run(task, last_tick - self.rig.tick_count), task.start_afresh)
+        return Job(lambda: self.rig.work(task, last_tick - self.rig.tick_count), task.start_afresh)
 
     def begin(self, job: Job) -> Job:
         self._post(job)

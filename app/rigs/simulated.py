@@ -83,13 +83,15 @@ class SimulatedRig(ArmRig):
 
     def first_sample(self) -> list[float]:
         if isinstance(sensor := self.loop.sensor, SimulatedSensor):
-            return list(sensor.true_value(self.loop.guard.state["goal_rad"]).tolist())
+            tip = sensor.true_value(self.loop.guard.state["goal_rad"])
+            return [*tip.tolist(), *sensor.true_things().ravel().tolist()]
         return super().first_sample()
 
     def restore(self, learned: Checkpoint) -> bool:
         """The arm starts from home again if a new obstacle stands where it stopped."""
         gap_m = self.loop.guard.clearance.gap_m
         is_same = bool(learned.part(self._kind)) and gap_m(learned.part("guard")["goal_rad"]) >= 0
+        is_same &= self.settings.sensor.source != OVERHEAD  # the things may have been swapped
         for part, arrays in self.parts.items():
             if is_same if part in self._arm_parts else learned.part(part):
                 learned.restore(part, arrays)

@@ -11,6 +11,7 @@ from gibbsarm.controller import BadInputError
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop import real_time
+from gibbsarm.controller.loop.clock import Clock
 from gibbsarm.controller.loop.monitor import OVERHEATED_C, WARM_C
 from gibbsarm.controller.motion.model import ArmModel
 from gibbsarm.firmware_bridge.calibration import Calibration
@@ -99,6 +100,7 @@ class Venue:
     wiring: Wiring = Wiring()
     attendant: Attendant = Attendant()  # noqa: RUF009
     only_reads: bool = False
+    clock: type[Clock] = Clock  # of a simulation
 
     def open_rig(self, settings: RunSettings, frozen_at: Checkpoint | None = None) -> ArmRig:
         """Nothing moves yet."""
@@ -108,7 +110,7 @@ class Venue:
             raise BadInputError("those options are for a real arm, so they need --port DEVICE")
         if idle := settings.idle_box():
             self.attendant.warn(f"Note: {idle}")
-        return SimulatedRig(settings, frozen_at)
+        return SimulatedRig(settings, frozen_at, self.clock(settings.rate_hz))
 
     def open_timed_rig(self, settings: RunSettings) -> ArmRig:
         """On the real clock, and moving nothing real."""

@@ -21,7 +21,7 @@ from gibbsarm.controller.tasks.settings import (
 )
 from gibbsarm.firmware_bridge.calibration_files import load_calibration
 from gibbsarm.settings.files import MAX_STEPS, Values, field_names, load, section, without_nones
-from gibbsarm.settings.sensor import SIMULATED, WEBCAM, SensorSettings
+from gibbsarm.settings.sensor import OVERHEAD, SIMULATED, WEBCAM, SensorSettings
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 from gibbsarm.sim.damage import Damage
 from gibbsarm.sim.physics import Physics
@@ -93,6 +93,10 @@ class RunSettings:
             (
                 is_box and sensor.is_simulated and not self.simulated_arm,
                 f"the {sensor.source} needs a shape to look at: set simulated_arm",
+            ),
+            (
+                sensor.source == OVERHEAD and not (self.physics and self.physics.cubes),
+                "the overhead camera needs something to see: give cubes under [physics]",
             ),
             (self.physics and self.damage, "damage is for the kinematic world, not for physics"),
             (

@@ -10,7 +10,7 @@ import tomli_w
 
 from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.files import read_toml
-from gibbsarm.settings.sensor import SIMULATED, STANDARD_INPUT, WEBCAM
+from gibbsarm.settings.sensor import OVERHEAD, SIMULATED, STANDARD_INPUT, WEBCAM
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 
 FORMAT_VERSION = 2
@@ -19,6 +19,13 @@ FORMAT_1_LIMITS = {"link_radius_m": 0.025, "table_z_m": 0.0}
 FORMAT_1_TASK = {"reversed_share": 0.0}
 ARM_KEYS = ("arm", "simulated_arm")
 MAX_STEPS = 10**9
+PUSH = "push"
+# What pushing has unless it is told otherwise.
+PUSH_SETTINGS = {
+    "minutes": 10,
+    "physics": {"cubes": [[0.255, 0.0, 0.0]], "thing_height_m": 0.05, "thing_kg": 0.06, "thing_friction": 0.4},
+    "sensor": {"source": OVERHEAD, "measures": "other", "extras": 3, "things": ["red"], "delay_s": 0.1},
+}
 
 Values = dict[str, Any]
 Parsed = TypeVar("Parsed")
@@ -31,11 +38,20 @@ def load(path: Path | None, options: Values, parse: Callable[[Values], Parsed]) 
     filed, options = read_values(path) if path else {}, without_nones(options)
     changes = options.pop("changes", {})
     try:
+        if (filed | changes | options).get("own_task") == PUSH:
+            filed = _for_pushing(filed, is_real=options.get("physics") is False)
         return parse(_overridden(_overridden(filed, changes), options))
     except BadInputError as error:
         if path is None or changes or any(name in str(error) for name in options):
             raise
         raise BadInputError(f"{path}: {error}") from None
+
+
+def _for_pushing(filed: Values, is_real: bool) -> Values:
+    filed = _merged({k: v for k, v in PUSH_SETTINGS.items() if k != "minutes" or "steps" not in filed}, filed)
+    source = section(filed, "sensor")["source"]
+    usual = WEBCAM if is_real else OVERHEAD
+    return _merged(filed, {"sensor": {"source": usual if source in (WEBCAM, OVERHEAD) else source}})
 
 
 def assigned(assignments: Iterable[str]) -> Values:
@@ -90,7 +106,7 @@ def with_sources(values: Values, change: Callable[[str], str]) -> Values:
 
     def changed(holder: Values, key: str) -> Values:
         source = holder.get(key)
-        if not isinstance(source, str) or source in ("", STANDARD_INPUT, WEBCAM, *SIMULATED):
+        if not isinstance(source, str) or source in ("", STANDARD_INPUT, WEBCAM, PUSH, *SIMULATED):
             return holder
         return holder | {key: checks.text(key, change(source))}
 

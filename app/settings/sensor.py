@@ -8,9 +8,9 @@ from gibbsarm.controller import BadInputError, checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.loop.records import MOST_SAMPLE_NUMBERS
 
-STANDARD_INPUT, WEBCAM = "-", "webcam"
+STANDARD_INPUT, WEBCAM, OVERHEAD = "-", "webcam", "overhead"
 # For each simulated sensor: its dimensions, usual noise and usual tolerance, in its own units.
-SIMULATED = {"tracker": (3, 0.001, 0.005), "camera": (2, 0.5, 5.0)}
+SIMULATED = {"tracker": (3, 0.001, 0.005), "camera": (2, 0.5, 5.0), OVERHEAD: (0, 0.0007, 0.0)}
 MOST_EXTRAS = MOST_SAMPLE_NUMBERS - 3
 # A webcam gives each thing's pixel and its turn.
 THING_NUMBERS, ARUCO_MARKERS = 3, 50
@@ -59,6 +59,7 @@ class SensorSettings:
     device: int | str = 0
     marker: Mark = "green"
     things: tuple[Mark, ...] = ()
+    things_height_m: float = bounded(0.05, 0, 1)
 
     def __post_init__(self) -> None:
         checks.check_bounds(self)
@@ -84,7 +85,10 @@ class SensorSettings:
             self._suit_webcam()
         elif self.is_simulated:
             dimensions, noise, tolerance = SIMULATED[self.source]
-            if self.measures != "tip" or self.dimensions not in (0, dimensions) or self.extras:
+            if self.source == OVERHEAD:
+                object.__setattr__(self, "measures", "other")
+                object.__setattr__(self, "extras", THING_NUMBERS * max(len(self.things), 1))
+            elif self.measures != "tip" or self.dimensions not in (0, dimensions) or self.extras:
                 raise BadInputError(
                     f"the {self.source} measures the tip in {dimensions} dimensions"
                 )

@@ -6,6 +6,7 @@ from typing import Any
 from gibbsarm.settings.files import Values, load
 from gibbsarm.skills.gym import GymSkill
 from gibbsarm.skills.own import OwnSkill
+from gibbsarm.skills.push import PushSkill
 from gibbsarm.skills.reach import ReachSkill
 from gibbsarm.skills.sensed import OutsideSensorSkill, SimulatedSensorSkill
 from gibbsarm.skills.skill import Skill
@@ -14,6 +15,7 @@ from gibbsarm.storage.run import Run
 # The first that claims the settings gets them.
 KINDS: tuple[type[Skill[Any]], ...] = (
     GymSkill,
+    PushSkill,
     OwnSkill,
     SimulatedSensorSkill,
     OutsideSensorSkill,

@@ -1,4 +1,4 @@
-"""Several runs side by side: the settings in which they differ, and their curves."""
+"""The facts of a run, and of several side by side with their curves."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from gibbsarm.controller import BadInputError
 from gibbsarm.settings.files import Values
 from gibbsarm.skills import stored_skill
 from gibbsarm.skills.exhibits import Curve, Overlay, Section, Table
+from gibbsarm.skills.skill import Skill
 from gibbsarm.storage.records import History
 from gibbsarm.storage.run import Run, tick_of
 
@@ -20,6 +21,25 @@ def _dotted(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _dotted(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
+
+
+def where(history: History) -> str:
+    kinds = {bool(each.about.get("hardware")) for each in history.stretches}
+    if True not in kinds:
+        return "All of this practice was simulated."
+    share = "Some" if False in kinds else "All"
+    return f"{share} of this practice was on a serial port: a real arm, or an emulator of one."
+
+
+def about_run(skill: Skill[Any], history: History) -> Section:
+    """Where each stretch was practised, and under which settings the run began."""
+    arms = {True: "an arm on a port", False: "a simulation"}
+    rows = [
+        (each.number, len(each.rows), arms[bool(each.about.get("hardware"))])
+        for each in history.stretches
+    ]
+    settings = Table(("Setting", "Value"), [*_dotted(skill.settings.as_values())])
+    return Section("The run", [Table(("Stretch", "Ticks", "On"), rows), settings])
 
 
 def compare(runs: Sequence[Run]) -> tuple[list[Section], list[str]]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gibbsarm.controller.motion.model import ArmModel, Solid
+
 CURVE_POINTS = 30
 
 Floats = NDArray[np.float64]
@@ -45,11 +47,15 @@ class Table(NamedTuple):
 
 
 class Motion(NamedTuple):
+    """Each array has a row for each tick."""
+
     caption: str
-    arms_m: Floats  # the chain's points at each tick
-    goals_m: Floats  # each is visited for an equal time
-    length_m: float
+    body: ArmModel
+    poses_rad: Floats
     rate_hz: float
+    goals_m: Floats | None = None  # NaN where there is none
+    things: Floats | None = None  # the x, y and turn of each, or NaN
+    shape: tuple[Solid, ...] = ()  # of a thing, on the table
 
 
 Exhibit = Curve | Overlay | Scatter | Histogram | Table | Motion

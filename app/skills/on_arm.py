@@ -11,9 +11,9 @@ from gibbsarm.controller import BadInputError, Controller
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.learning.settings import Settings
 from gibbsarm.controller.loop.records import Event
-from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.controller.motion.clearance import Obstacle
 from gibbsarm.controller.motion.guard import Restraint
+from gibbsarm.outside.things import things_in
 from gibbsarm.rigs.arm_session import open_session
 from gibbsarm.rigs.rig import ArmRig
 from gibbsarm.rigs.session import Ending
@@ -22,7 +22,9 @@ from gibbsarm.settings.arm import RunSettings, parse_settings
 from gibbsarm.settings.files import Values
 from gibbsarm.settings.sensor import SIMULATED
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
-from gibbsarm.skills.exhibits import Exhibit, Histogram, Motion, Section, Table
+from gibbsarm.sim.physics import Physics
+from gibbsarm.sim.things import solids
+from gibbsarm.skills.exhibits import CURVE_POINTS, Curve, Exhibit, Floats, Histogram, Motion, Section, Table
 from gibbsarm.skills.skill import Skill
 from gibbsarm.storage.records import Records
 from gibbsarm.storage.run import tick_of
@@ -41,6 +43,15 @@ EVENTS = {
     Event.NO_SAMPLE: "The sensor had no usable sample",
     Event.TASK_LATE: "The task had not yet answered",
 }
+VITALS = {
+    "hottest_c": ("The hottest servo", 1, "°C", (20, 70)),
+    "most_duty": ("The hardest-working servo", 100, "share of full drive (%)", (0, 100)),
+}
+
+
+def _peaks(seconds: Floats, values: Floats) -> list[tuple[float, float]]:
+    pieces = zip(*(np.array_split(each, CURVE_POINTS) for each in (seconds, values)), strict=True)
+    return [(when[-1], peak) for when, piece in pieces if len(when) and (peak := piece.max()) > 0]
 
 
 def is_within(inner: ArrayLike, outer: ArrayLike) -> bool:
@@ -130,14 +141,44 @@ class ArmSkill(Skill[RunSettings]):
         yield from self.loop_sections(stretches)
 
     def _first_and_last(self, stretches: list[Records]) -> Iterable[Exhibit]:
-        body, rate_hz = self.settings.body, self.settings.rate_hz
-        chain, ticks = Chain(body), round(ANIMATED_SECONDS * rate_hz)
+        ticks = round(ANIMATED_SECONDS * (rate_hz := self.settings.rate_hz))
         for end, rows in ("first", stretches[0][:ticks]), ("last", stretches[-1][-ticks:]):
-            was_read = rows["events"] & int(Event.BAD_REPLY) == 0
-            poses_rad = np.where(was_read[:, None], rows["joints_rad"], rows["goals_rad"])
-            arms_m = np.array([chain.points_m(pose) for pose in poses_rad])
-            caption = f"The {end} {len(rows) / rate_hz:.0f} seconds"
-            yield Motion(caption, arms_m, np.zeros((0, 3)), body.length_m, rate_hz)
+            if motion := self.motion(f"The {end} {len(rows) / rate_hz:.0f} seconds", rows):
+                yield motion
+
+    def goals_m(self, rows: Records) -> Floats | None:
+        return None
+
+    def motion(self, caption: str, rows: Records) -> Motion | None:
+        settings, sensor = self.settings, self.settings.sensor
+        if not (settings.body.has_geometry and len(rows)):
+            return None
+        was_read = rows["events"] & int(Event.BAD_REPLY) == 0
+        poses_rad = np.where(was_read[:, None], rows["joints_rad"], rows["goals_rad"])
+        motion = Motion(caption, settings.body, poses_rad, settings.rate_hz, self.goals_m(rows))
+        if not sensor.extras:
+            return motion
+        physics = settings.physics or Physics(thing_height_m=max(sensor.things_height_m, 0.01))
+        shape = solids(physics.shape, physics.thing_height_m, settings.limits.table_under(settings.body))
+        return motion._replace(things=self.things(rows), shape=shape)
+
+    def things(self, rows: Records) -> Floats:
+        """The x, y and turn of each thing at each tick, or NaN."""
+        sensor, was_seen = self.settings.sensor, rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0
+        samples = np.where(was_seen[:, None], rows["sample"], np.nan)
+        seen = (things_in(each, sensor, self.settings.model, self.settings.limits) for each in samples)
+        places = [[(*t.place_m, t.turn_rad) if t else [np.nan] * 3 for t in each] for each in seen]
+        return np.reshape(places, (len(rows), len(places[0]) if places else 0, 3))
+
+    def vitals(self, rows: Records) -> Iterable[Section]:
+        seconds, names = rows["tick"] / self.settings.rate_hz, rows.dtype.names or ()
+        curves = (
+            Curve(caption, _peaks(seconds, scale * rows[column]), "seconds", unit, y_range)
+            for column, (caption, scale, unit, y_range) in VITALS.items()
+            if column in names and np.nanmax(rows[column], initial=0) > 0
+        )
+        yield Section("Heat and load", [*curves] or [Table(["This arm gives neither."], [])])
+        yield from self.loop_sections([rows])
 
     def loop_sections(self, stretches: list[Records]) -> Iterable[Section]:
         """Wake-up and bus times mean something only where the loop ran in real time."""

@@ -7,12 +7,15 @@ import numpy as np
 
 from gibbsarm.controller import BadInputError, Controller, checks
 from gibbsarm.controller.loop.records import Event
-from gibbsarm.controller.tasks.own_task import OwnTask
+from gibbsarm.controller.tasks.own_task import JointTask, OwnTask
 from gibbsarm.controller.tasks.settings import OWN_TASK_CONTROLLER
+from gibbsarm.controller.tasks.tip_task import TipTask
 from gibbsarm.findings import Finding
+from gibbsarm.outside.tasks import Question, Stage
 from gibbsarm.rigs.pilot import Pilot
 from gibbsarm.rigs.rig import ArmRig
 from gibbsarm.rigs.wiring import Venue
+from gibbsarm.settings import RunSettings
 from gibbsarm.settings.files import MAX_STEPS, Values, section
 from gibbsarm.skills.exhibits import CURVE_POINTS, Curve, Floats, Section
 from gibbsarm.skills.on_arm import ArmSkill, is_within, run_recorded
@@ -21,6 +24,13 @@ from gibbsarm.storage.records import History, Records, trend
 from gibbsarm.storage.run import Run, tick_of
 
 USUAL_STEPS = 400
+
+
+def stage_of(rig: ArmRig, seed: list[int], goal: Any = None) -> Stage:
+    guard, settings, pose_rad = rig.loop.guard, rig.settings, rig.raised_rad
+    sample, tip_m = np.array(rig.first_sample()), guard.chain.tip_m(pose_rad)
+    first = Question(0.0, False, 0.0, tip_m, sample, pose_rad, pose_rad)
+    return Stage(guard.model, guard.limits, settings.sensor, settings.rate_hz, rig.jaw_span_rad, seed, first, goal)
 
 
 def _rewards(rows: Records) -> Floats:
@@ -48,42 +58,45 @@ class OwnSkill(ArmSkill):
     def claims(values: Values) -> bool:
         return bool(values.get("own_task")) or section(values, "sensor").get("measures") == "reward"
 
-    def practice(self, rig: ArmRig, *, frozen: bool = False) -> tuple[OwnTask, Controller]:
-        settings, model, guard = self.settings, self.settings.model, rig.loop.guard
-        pose_rad = guard.state["goal_rad"]
-        process = rig.start_process(
-            "task",
-            settings.own_task,
-            joints=[joint.name for joint in model.joints],
-            lower_rad=model.lower_rad,
-            upper_rad=model.upper_rad,
-            seed=[settings.seed, 0 if self.is_new else tick_of(self.learned), frozen],
-            has_geometry=model.has_geometry,
-            sample_width=settings.sensor.width,
-            first_reading=[
-                pose_rad.tolist(),
-                guard.chain.tip_m(pose_rad).tolist(),
-                rig.first_sample(),
-            ],
-        )
-        low, high, moved = (process.news["ready"][key] for key in ("low", "high", "moved"))
+    def practice(
+        self, rig: ArmRig, *, frozen: bool = False, goal: Any = None
+    ) -> tuple[OwnTask, Controller]:
+        settings = self.settings
+        seed = [settings.seed, 0 if self.is_new else tick_of(self.learned), frozen]
+        process = rig.start_process("task", settings.own_task, stage=stage_of(rig, seed, goal))
+        ready = process.news["ready"]
+        low, high, moved = ready["low"], ready["high"], ready.get("moved", [])
+        actions = len(moved) or ready["actions"]
         if self.is_new:
-            steps = [-1] * len(moved), [1] * len(moved)
+            steps = [-1] * actions, [1] * actions
             controller = Controller(low, high, *steps, settings.seed, **vars(settings.controller))
         else:
             controller = Controller.from_checkpoint(self.learned)
             fits = is_within([low, high], [controller.state_low, controller.state_high])
-            if not fits or moved != self.learned.part(self.part)["moved"].tolist():
+            began = [*self.learned.part(self.part).get("moved", ())], len(controller.action_low)
+            if not fits or began != (moved, actions):
                 raise BadInputError(
-                    "the task's joints must stay as when the run began, and its states within "
+                    "the task's joints or tip steps must stay as when the run began, and its states within "
                     "the ranges of then: start a new run to change them"
                 )
-        return OwnTask(controller, guard, rig.loop.clock, moved, process.fds, frozen), controller
+        basics = controller, rig.loop.guard, rig.loop.clock, process.fds, frozen
+        if moved:
+            return JointTask(*basics, moved), controller
+        return TipTask(*basics, ready["ticks"], ready["openings"], rig.jaw_span_rad), controller
+
+    def changes(self, own: RunSettings) -> Iterable[tuple[str, bool]]:
+        """Tip steps mean the same on an arm that has been fitted again."""
+        is_of_tip = "moved" not in self.learned.part(self.part)
+        return [(name, has) for name, has in super().changes(own) if not (is_of_tip and name == "arm")]
+
+    def goals_m(self, rows: Records) -> Floats | None:
+        goals_m = rows["target" if self.settings.sensor else "target_m"]
+        return np.where(goals_m.any(axis=1, keepdims=True), goals_m, np.nan)
 
     def introduction(self, task: OwnTask) -> Iterable[str]:
         yield from super().introduction(task)
-        names = [self.settings.model.joints[place].name for place in task.state["moved"]]
-        yield f"The task moves {', '.join(names)}."
+        names = [self.settings.model.joints[place].name for place in task.state.get("moved", ())]
+        yield f"The task moves {', '.join(names) or 'the tip, and its resets are by geometry'}."
 
     def review(self, task: OwnTask, run: Run) -> Finding:
         found = Finding({"late_task_ticks": task.late_ticks})
@@ -112,7 +125,9 @@ class OwnSkill(ArmSkill):
             raise BadInputError("a task of your own sets its own goals, so it takes none")
         skill, rewards = self.suited_to(pilot.rig), Rewards()
         with pilot.job():
-            (task, _), ring = skill.practice(pilot.rig, frozen=True), pilot.rig.record()
+            task, _ = skill.practice(pilot.rig, frozen=True)
+            pilot.ready_for(task)
+            ring = pilot.rig.record()
             pilot.insist(pilot.session.run(task, ticks, lambda: rewards.take(ring.drain())))
         return rewards.mean
 

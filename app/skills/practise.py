@@ -14,7 +14,7 @@ from gibbsarm.rigs.pilot import Pilot
 from gibbsarm.rigs.session import Ending, Session
 from gibbsarm.rigs.wiring import Venue
 from gibbsarm.settings import RunSettings
-from gibbsarm.settings.files import without_nones
+from gibbsarm.settings.files import PUSH, without_nones
 from gibbsarm.settings.sensor import is_python
 from gibbsarm.skills import new_skill, stored_skill
 from gibbsarm.skills.lesson import Lesson
@@ -37,7 +37,7 @@ class Practised:
 
 
 def practise(
-    venue: Venue, file: Path | None, resume: Run | None, out: Path | None, **options: Any
+    venue: Venue, file: Path | None, resume: Run | None, out: Path | None, onlooker: Callable[[Run], AbstractContextManager[Any]] = nullcontext, **options: Any
 ) -> Practised:
     """Begin a run from a settings file, or resume one: in place, or with `out` on a copy."""
     in_place = resume and (out is None or out.resolve() == resume.path.resolve())
@@ -58,6 +58,7 @@ def practise(
         if venue.only_reads:
             ticks = skill.settings.steps if has_length else DRY_RUN_SECONDS * skill.settings.rate_hz
             return _rehearse(venue, lesson, round(ticks), found)
+        held.enter_context(onlooker(run))
         if before := lesson.score():
             venue.attendant.say(f"Before: {before.lines[0]}")
             found.add(before=before.figures)
@@ -84,14 +85,14 @@ def practise_in(
 ) -> Skill[Any]:
     """Begin a run on an arm that is already at work, and that stays so."""
     checks.check_names(options, LESSON_OPTIONS, "option")
-    if task != "reach" and not (isinstance(task, str) and is_python(task)):
-        raise BadInputError(f'task must be "reach" or "FILE.py:NAME", not {task!r}')
+    if task not in ("reach", PUSH) and not (isinstance(task, str) and is_python(task)):
+        raise BadInputError(f'task must be "reach", "push" or "FILE.py:NAME", not {task!r}')
     own = {"own_task": "" if task == "reach" else task}
     rigs = {k: v for k, v in settings.as_values().items() if k not in LESSON_OPTIONS or k == "seed"}
     skill, run = new_skill(None, **rigs | own | without_nones(options)), Run.unused(out)
     with pilot.job(), ExitStack() as held:
         lesson, session = Lesson(skill, pilot.rig), pilot.session
-        pilot.rise()
+        pilot.ready_for(lesson.task)
         lesson.score()
         recorder = _recorder(session, lesson, run, run.being_made(skill.settings.as_values()), held)
         _recorded_work(session, lesson, recorder, Finding(), lambda: None)

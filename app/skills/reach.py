@@ -238,11 +238,17 @@ class ReachSkill(ArmSkill):
         while tour.visited < SHOWN_GOALS and outcome == Outcome.FINISHED:
             outcome = rig.run(tour, 1000)
             poses_rad.append(ring.drain()["joints_rad"])
-        arms_m = np.array([points_m(pose) for pose in np.vstack(poses_rad)[1:]])
-        goals_m = [
-            points_m(pose)[-1] for pose in self._unseen_poses(rig, SHOWN_GOALS, settings.seed)
-        ]
-        return Motion(caption, arms_m, np.array(goals_m), settings.body.length_m, settings.rate_hz)
+        shown_rad = np.vstack(poses_rad)[1:]
+        goals_m = np.array([points_m(p)[-1] for p in self._unseen_poses(rig, SHOWN_GOALS, settings.seed)])
+        visits = np.arange(len(shown_rad)) * SHOWN_GOALS // max(len(shown_rad), 1)
+        body = settings.body
+        if settings.damage and tick_of(self.learned) > settings.damage.tick:
+            body = settings.damage.reshape(body)
+            shown_rad = np.array([*map(rig.world.shape.links_rad, shown_rad)])
+        return Motion(caption, body, shown_rad, settings.rate_hz, goals_m[visits])
+
+    def goals_m(self, rows: Records) -> Floats | None:
+        return None if self.settings.sensor else rows["target_m"]
 
     def _success_curve(self) -> Curve:
         settings, curve = self.settings, self.learned.description["curve"]

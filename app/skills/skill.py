@@ -14,7 +14,7 @@ from gibbsarm.rigs.rig import Rig
 from gibbsarm.rigs.session import Ending
 from gibbsarm.rigs.wiring import Venue
 from gibbsarm.settings.files import Values
-from gibbsarm.skills.exhibits import Exhibit, Floats, Section
+from gibbsarm.skills.exhibits import Exhibit, Floats, Motion, Section
 from gibbsarm.storage.records import Records
 from gibbsarm.storage.run import Run
 
@@ -133,6 +133,14 @@ class Skill(ABC, Generic[SettingsKind]):
 
     def picture(self) -> list[Exhibit]:
         return []
+
+    def motion(self, caption: str, rows: Records) -> Motion | None:
+        """What these ticks looked like, if that can be drawn."""
+        return None
+
+    def vitals(self, rows: Records) -> Iterable[Section]:
+        """Heat, load and timing in these ticks."""
+        return ()
 
     def reach(self, venue: Venue, points: Sequence[Sequence[float]]) -> Performance:
         raise BadInputError(f"this run learned {self.what}, not reaching: use eval")

@@ -56,7 +56,7 @@ class Stretch(NamedTuple):
     rows: Records
 
     @classmethod
-    def read(cls, run: Run, number: int) -> "Stretch":
+    def read(cls, run: Run, number: int, last: int | None = None) -> "Stretch":
         """Rows are mapped rather than read. Those that are torn, or zeros, are left out."""
         path = run.records_path(number)
         with path.open("rb") as file:
@@ -70,7 +70,8 @@ class Stretch(NamedTuple):
             raise BadInputError(f"{path} is damaged in its first line") from None
         count = (path.stat().st_size - len(line)) // dtype.itemsize
         rows = np.memmap(path, dtype, "r", len(line), count) if count else np.zeros(0, dtype)
-        is_sound = rows["tick"] >= first_tick + np.arange(count)
+        rows = rows[-(last or count) :]
+        is_sound = rows["tick"] >= first_tick + np.arange(count - len(rows), count)
         return cls(number, about, rows if is_sound.all() else rows[is_sound])
 
     def widened(self, dtype: np.dtype[np.void]) -> "Stretch":
@@ -113,6 +114,12 @@ class History(NamedTuple):
     @property
     def rows(self) -> list[Records]:
         return [stretch.rows for stretch in self.stretches]
+
+
+def latest_rows(run: Run, count: int) -> Records | None:
+    """Of a run that may be under way."""
+    numbers = run.stretch_numbers()
+    return Stretch.read(run, numbers[-1], count).rows if numbers else None
 
 
 def load_records(run: str | os.PathLike[str]) -> Records:

@@ -18,8 +18,6 @@ STYLES = {
     "grid": (GRID, 1),
     "curve": (INK, 2),
     "path": (ACCENT, 1),
-    "arm": (INK, 7),
-    "earlier": (FAINT, 5),
     "point": (INK, 4),
     "reached": (FAINT, 4),
     "missed": (ACCENT, 4),
@@ -27,10 +25,12 @@ STYLES = {
     "bar": (INK, 0),
     **{f"run{place}": (colour, 2) for place, colour in enumerate(RUN_COLOURS)},
 }
+# The fill of each kind of solid, and its outline.
+SOLIDS = {"arm": ("#7fa6cc", INK), "thing": ("#f0a070", ACCENT), "lid": ("#f8cdb2", ACCENT)}
 
 
 class Mark(NamedTuple):
-    """One point is a dot, or a text's anchor; more are a line, or a bar's corners.
+    """One point is a dot, or a text's anchor; more are a line, or a bar's or a solid's corners.
 
     A text's style is its anchor: start, middle, end, or upright for the middle of a turned one.
     """
@@ -38,43 +38,44 @@ class Mark(NamedTuple):
     style: str
     points: ArrayLike
     words: str = ""  # or else a tooltip
-    frames: Sequence[ArrayLike] = ()  # its points through an animation
 
 
 class Drawing(NamedTuple):
     caption: str
     marks: list[Mark]
-    seconds: float = 0.0  # of its animation
+    frames: Sequence[list[Mark]] = ()  # drawn over the marks, in turn
+    seconds: float = 0.0
 
     def svg(self) -> str:
         caption, elements = escape(self.caption), "".join(map(self._element, self.marks))
+        for number, frame in enumerate(self.frames):
+            hidden = ' display="none"' * bool(number)
+            elements += f"<g{hidden}>{''.join(map(self._element, frame))}</g>"
         svg = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{caption}">'
-        return f"<figure><figcaption>{caption}</figcaption>{svg}{elements}</svg></figure>"
+        controls = (len(self.frames) > 1) * (
+            f'<div class="controls" data-seconds="{self.seconds:g}"><button>Pause</button><input '
+            f'type="range" aria-label="Time" value="0" max="{len(self.frames) - 1}"><output></output></div>'
+        )
+        return f"<figure><figcaption>{caption}</figcaption>{svg}{elements}</svg>{controls}</figure>"
 
     def _element(self, mark: Mark) -> str:
         points, words = np.reshape(mark.points, (-1, 2)), escape(mark.words)
         x, y = np.round(points[0]).astype(int)
+        if mark.style in SOLIDS:
+            return f'<polygon class="{mark.style}" points="{_listed(points)}"/>'
         if mark.style not in STYLES:
             turn, anchor = (-90, "middle") if mark.style == "upright" else (0, mark.style)
             place = f'transform="translate({x} {y}) rotate({turn})" text-anchor="{anchor}"'
             return f'<text {place} dy="4" fill="{TEXT}">{words}</text>'
         colour, size = STYLES[mark.style]
-        timing = f'dur="{self.seconds:g}s" repeatCount="indefinite" calcMode="discrete"'
-        frames = np.reshape(np.array(mark.frames), (-1, *points.shape)).round().astype(int)
         if len(points) == 1:
             tag, shape = "circle", f'cx="{x}" cy="{y}" r="{size}" fill="{colour}"'
-            changes = {"cx": frames[:, 0, 0], "cy": frames[:, 0, 1]}
         else:
             paint = f'fill="none" stroke="{colour}"' if size else f'fill="{colour}"'
             tag, shape = "polyline", f'points="{_listed(points)}" {paint} stroke-width="{size}"'
-            changes = {"points": np.array([*map(_listed, frames)])}
-        inside = f"<title>{words}</title>" * bool(words) + "".join(
-            f'<animate attributeName="{name}" {timing} values="{";".join(map(str, values))}"/>'
-            for name, values in changes.items()
-            if len(values)
-        )
+        inside = f"<title>{words}</title>" * bool(words)
         return f'<{tag} class="{mark.style}" {shape}>{inside}</{tag}>'
 
 
 def _listed(points: ArrayLike) -> str:
-    return " ".join(f"{x:.0f},{y:.0f}" for x, y in np.asarray(points))
+    return " ".join(f"{x:.0f},{y:.0f}" for x, y in np.asarray(points).tolist())

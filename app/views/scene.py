@@ -1,37 +1,102 @@
-"""The arm on its table."""
+"""The arm on its table, in its true shapes, with its goal and the things that it sees."""
+
+import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 
+from gibbsarm.controller.motion.model import ArmModel, Solid
+from gibbsarm.controller.motion.rotations import AXES, about, basis_along, from_rpy
+from gibbsarm.controller.motion.shapes import guarded_parts
 from gibbsarm.skills.exhibits import Floats, Motion
 from gibbsarm.views.drawing import HEIGHT, WIDTH, Drawing, Mark
 
-# From metres to rightward and downward on a page: a view from in front, right and above.
-VIEW = np.array([[0.77, 0.64, 0.0], [0.22, -0.26, -0.94]]).T
-MOST_FRAMES = 200
+# From metres to rightward, downward and nearer: a view from in front, right and above.
+VIEW = np.array([[0.64, 0.77, 0.0], [0.385, -0.32, -0.866], [0.667, -0.554, 0.5]]).T
+MOST_FRAMES = 150
+# A solid's outline joins its farthest points in these directions.
+TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+WAYS = np.array([np.cos(TURNS), np.sin(TURNS)])
+
+Shape = tuple[str, Floats, float]  # a style, its points in each frame, and a radius
 
 
-def draw_motion(motion: Motion, *, is_still: bool = False) -> Drawing:
-    """A still one shows the tip's path, and the arm as each visit ends."""
-    lines = [[(mark, side, 0) for side in (-0.5, 0.5)] for mark in np.linspace(-0.5, 0.5, 6)]
-    lines += [[(y, x, z) for x, y, z in line] for line in lines]
-    table_m = (np.array(lines) + np.array([0.3, 0, 0])) * motion.length_m
-    seen = np.vstack([*motion.arms_m, motion.goals_m, *table_m]) @ VIEW
-    scale = (np.array([WIDTH - 30, HEIGHT - 30]) / np.ptp(seen, axis=0)).min()
+def _frames(body: ArmModel, poses_rad: Floats) -> list[tuple[Floats, Floats]]:
+    """The origin and the rotation of each of the chain's frames, in each pose."""
+    frames = [(np.zeros((len(poses_rad), 3)), np.broadcast_to(AXES, (len(poses_rad), 3, 3)))]
+    angles_rad = iter(poses_rad.T)
+    for joint in body.chain:
+        origin_m, turn = frames[-1]
+        own = about(basis_along(joint.axis)[2], next(angles_rad)) if joint.axis else AXES
+        frames.append((origin_m + turn @ joint.xyz_m, turn @ from_rpy(joint.rpy_rad) @ own))
+    return frames
 
-    def on_page(points_m: Floats) -> Floats:
-        middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
-        return np.asarray((points_m @ VIEW - middle) * scale + (WIDTH / 2, HEIGHT / 2))
 
-    marks = [Mark("grid", line) for line in on_page(table_m)]
-    arms, goals = on_page(motion.arms_m), on_page(motion.goals_m)
-    if is_still:
-        marks += [
-            Mark("earlier", visit[-1])
-            for visit in np.array_split(arms, len(goals))[:-1]
-            if len(visit)
-        ]
-        marks += [Mark("arm", arms[-1]), Mark("path", arms[:, -1])]
-        return Drawing(motion.caption, [*marks, *(Mark("goal", goal) for goal in goals)])
-    marks.append(Mark("arm", arms[0], frames=[*arms[:: max(len(arms) // MOST_FRAMES, 1)]]))
-    marks += [Mark("goal", goal, frames=[*goals]) for goal in goals[:1]]
-    return Drawing(motion.caption, marks, len(arms) / motion.rate_hz)
+def _placed(solid: Solid, origins_m: Floats, turns: Floats) -> Floats:
+    return np.asarray(origins_m[:, None] + np.array(solid.points_m) @ turns.swapaxes(1, 2))
+
+
+def _shapes(motion: Motion, ticks: slice) -> Iterator[Shape]:
+    body = dataclasses.replace(motion.body.as_drawn(), fit=None)  # so a boxed arm has links too
+    frames = _frames(body, motion.poses_rad[ticks])
+    for frame, solid, is_stand_in in guarded_parts(body, None):
+        yield "arm", _placed(solid, *frames[frame]), solid.radius_m / (2 if is_stand_in else 1)
+    for thing in () if motion.things is None else motion.things[ticks].swapaxes(0, 1):
+        for solid in motion.shape:
+            points_m = _placed(solid, thing * (1, 1, 0), about(AXES[2], thing[:, 2]))
+            yield "thing", points_m, 0.0
+            yield "lid", points_m[:, 1::2], 0.0
+
+
+class Camera:
+    """It frames the table within the arm's reach, so the picture stands still."""
+
+    def __init__(self, body: ArmModel, seen_m: Floats) -> None:
+        lines = [[(mark, side, 0) for side in (-0.4, 0.4)] for mark in np.linspace(-0.4, 0.4, 6)]
+        lines += [[(y, x, z) for x, y, z in line] for line in lines]
+        self.table_m = (np.array(lines) + np.array([0.32, 0, 0])) * body.length_m + body.mount_m
+        top_m = np.add(body.mount_m, (0, 0, 0.55 * body.length_m))
+        seen = (np.vstack([seen_m, top_m, *self.table_m]) @ VIEW)[:, :2]
+        low, high = np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)
+        self.scale = float((np.array([WIDTH - 20, HEIGHT - 20]) / (high - low)).min())
+        self._corner = (WIDTH / 2, HEIGHT / 2) - self.scale * (low + high) / 2
+
+    def on_page(self, points_m: Floats) -> Floats:
+        return np.asarray((points_m @ VIEW)[..., :2] * self.scale + self._corner)
+
+    def outlines(self, points_m: Floats, radius_m: float) -> Floats:
+        points = self.on_page(points_m)
+        farthest = np.nan_to_num(points @ WAYS).argmax(axis=1)
+        return np.take_along_axis(points, farthest[..., None], 1) + radius_m * self.scale * WAYS.T
+
+
+def draw_motion(motion: Motion) -> Drawing:
+    return _filmed(motion)[0]
+
+
+def _filmed(motion: Motion) -> tuple[Drawing, Camera]:
+    ticks = slice(None, None, -(-len(motion.poses_rad) // MOST_FRAMES))
+    shapes = [*_shapes(motion, ticks)]
+    camera = Camera(motion.body, np.vstack([points_m.reshape(-1, 3) for _, points_m, _ in shapes]))
+    outlines = [camera.outlines(points_m, radius_m).round() for _, points_m, radius_m in shapes]
+    nearness = np.array([points_m.mean(axis=1) @ VIEW[:, 2] for _, points_m, _ in shapes]).T
+    frames = []
+    for number, nears in enumerate(nearness):
+        marks = []
+        for place in np.argsort(nears)[: np.isfinite(nears).sum()]:
+            corners = outlines[place][number]
+            is_new = (corners != np.roll(corners, 1, axis=0)).any(axis=1)
+            marks += [Mark(shapes[place][0], corners[is_new])] if is_new.sum() > 1 else []
+        if motion.goals_m is not None and np.isfinite(goal_m := motion.goals_m[ticks][number]).all():
+            marks.append(Mark("goal", camera.on_page(goal_m)))
+        frames.append(marks)
+    table = [Mark("grid", line) for line in camera.on_page(camera.table_m)]
+    return Drawing(motion.caption, table, frames, len(motion.poses_rad) / motion.rate_hz), camera
+
+
+def draw_still(motion: Motion) -> Drawing:
+    """The arm as it ends, with the path of its tip and all its goals."""
+    (moving, camera), tips_m = _filmed(motion), _frames(motion.body, motion.poses_rad)[-1][0]
+    goals = {tuple(np.ravel(m.points)): m for frame in moving.frames for m in frame if m.style == "goal"}
+    marks = [*moving.marks, *moving.frames[-1], Mark("path", camera.on_page(tips_m)), *goals.values()]
+    return Drawing(motion.caption, marks)

@@ -118,6 +118,7 @@ cdef class Loop:
     cdef Outcome tick(self, Task task) noexcept nogil:
         cdef Record record
         cdef Reading reading
+        cdef int joint
         memset(&record, 0, sizeof(record))
         memset(&reading, 0, sizeof(reading))
         record.skipped_periods = self.clock.wait()
@@ -130,6 +131,9 @@ cdef class Loop:
         record.bus_ns = monotonic_ns() - began_ns
         memcpy(record.joints_rad, reading.joints_rad, sizeof(record.joints_rad))
         memcpy(record.goals_rad, &self.guard.goal_rad[0], self.guard.joint_count * sizeof(double))
+        record.hottest_c = reading.hottest_c
+        for joint in range(self.guard.joint_count):
+            record.most_duty = max(record.most_duty, reading.duties[joint])
         if reply != Reply.GOOD:
             record.events |= Event.BAD_REPLY
         cdef Outcome outcome = self.monitor.check(reply, &reading, record.due_ns)

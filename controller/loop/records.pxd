@@ -16,7 +16,8 @@ cpdef enum Event:
     OUT_OF_VIEW = 2048  # the sensor works, but for some time has seen nothing
     TASK_LATE = 4096
     REWARDED = 8192  # by a user's task
-    ARRIVED = 16384  # at a target of practice
+    ARRIVED = 16384  # at a target of practice, or at the end of a task's episode
+    BETWEEN_EPISODES = 32768  # of a user's task, when geometry moves the arm
 
 
 cdef struct Record:
@@ -30,6 +31,7 @@ cdef struct Record:
     double joints_rad[MAX_JOINTS]
     double goals_rad[MAX_JOINTS]
     double action[MAX_JOINTS]
+    double hottest_c, most_duty
     int64_t sample_age_ns
     double sample[MAX_SAMPLE]
     double sample_joints_rad[MAX_JOINTS]

@@ -15,6 +15,7 @@ class Event(IntFlag):
     TASK_LATE = 4096
     REWARDED = 8192
     ARRIVED = 16384
+    BETWEEN_EPISODES = 32768
 
 class RecordRing:
     dtype: np.dtype[np.void]

@@ -23,6 +23,8 @@ def record_dtype(joint_count, sample_width):
         (f"tip{unit}", "<f8", (3,)),
         (f"target{unit}", "<f8", (3,)),
         *((name, "<f8", (joint_count,)) for name in PER_JOINT),
+        ("hottest_c", "<f8"),
+        ("most_duty", "<f8"),
     ]
     if sample_width:
         columns += [("sample_age_ns", "<i8"), ("sample", "<f8", (max(sample_width, 3),))]

@@ -10,7 +10,7 @@ SQUEEZE_NM = 0.35
 # For a servo of unknown stiffness.
 USUAL_SQUEEZE_RAD, USUAL_LAG_S = 0.03, 0.04
 # Until the jaw stands, it has at least this lead, or play would swallow it.
-STARTING_RAD = 0.025
+cdef double starting_rad = 0.025
 TOP_SPEED_RAD_S = 1.0
 DAMPING_NM_S = 0.7
 # Should a standing jaw use more of its drive than this, its servo is stiffer than was thought.
@@ -32,7 +32,13 @@ cdef class Jaw:
         """The loop must not be running."""
         self.command_rad = self.command_rad if self.is_driven else measured_rad
         self.wanted_rad, self.last_rad, self.still_s = wanted_rad, measured_rad, 0.0
-        self.is_driven, self.squeeze_rad = True, max(self.full_squeeze_rad, STARTING_RAD)
+        self.is_driven, self.squeeze_rad = True, max(self.full_squeeze_rad, starting_rad)
+
+    cdef void steer(self, double wanted_rad) noexcept nogil:
+        """A driven jaw that is told to open gets back the lead that it gave up in squeezing."""
+        if wanted_rad > self.wanted_rad:
+            self.still_s, self.squeeze_rad = 0.0, max(self.full_squeeze_rad, starting_rad)
+        self.wanted_rad = wanted_rad
 
     def let_go(self):
         self.is_driven = False

@@ -39,22 +39,8 @@ cdef double ARRIVED_M = 0.001, ARRIVED_RAD = 0.004, STEADY_S = 0.1, SETTLING_S =
 cdef double STREAM_LAG_S = 0.12
 
 
-cdef struct Feedback:
-    double expected_rad, asked_rad
-    double catch_up  # the share of its lag that the joint makes up in a tick
-    double offset_rad
-    double boldness  # the share of a soft joint's correction that is asked for
-    double way  # from -1 to 1
-
-
 cdef class Target:
     """Where the joints should be now."""
-
-    cdef double period_s
-    cdef int joint_count
-    cdef double[::1] pose_rad
-    cdef public bint will_end
-    cdef bint is_still  # at the last pose that it has been given
 
     def __init__(self, pose_rad, double rate_hz):
         self.pose_rad, self.period_s = np.array(pose_rad, float), 1 / rate_hz
@@ -140,14 +126,6 @@ cdef class Follow(Task):
     `frictions` carries what it learns of each joint from move to move. It starts as zeros.
     """
 
-    cdef Guard guard
-    cdef Target target
-    cdef readonly double seconds
-    cdef readonly bint has_stalled, was_blocked, is_over
-    cdef Feedback feedbacks[MAX_JOINTS]
-    cdef double[::1] frictions
-    cdef double held_s, near_s, settling_s, least_miss
-
     def __init__(self, Guard guard not None, Target target not None, frictions):
         if not target.joint_count == guard.joint_count == len(frictions):
             raise ValueError("the target was not made for this arm")
@@ -155,6 +133,11 @@ cdef class Follow(Task):
         for joint in range(guard.joint_count):
             lag_s = guard.sag.lags_s[joint] + EXTRA_LAG_S if guard.sag.is_soft else RIGID_LAG_S
             self.feedbacks[joint].catch_up = 1 - exp(-target.period_s / lag_s)
+
+    cdef void begin_again(self) noexcept nogil:
+        """The target has been put where the arm is."""
+        self.seconds = self.held_s = 0.0
+        self.was_blocked = self.has_stalled = False
 
     def start_afresh(self):
         """The target no longer starts where the arm is."""

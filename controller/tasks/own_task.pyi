@@ -10,16 +10,20 @@ from gibbsarm.controller.motion.guard import Guard
 
 QUESTION: Struct
 
-@final
 class OwnTask(Task):
     late_ticks: int
+    episodes_left: int
+    stops_when_done: bool
     state: Arrays
+
+@final
+class JointTask(OwnTask):
     def __init__(
         self,
         controller: Controller,
         guard: Guard,
         clock: Clock,
-        moved: Sequence[int],
         fds: tuple[int, int],
         is_frozen: bool,
+        moved: Sequence[int],
     ) -> None: ...

@@ -8,14 +8,9 @@ from libc.math cimport isnan
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from gibbsarm.controller.learning.learner cimport Learner
-from gibbsarm.controller.learning.memory cimport Transition
-from gibbsarm.controller.loop.channel cimport Channel, Delivery
-from gibbsarm.controller.loop.clock cimport Clock, monotonic_ns
-from gibbsarm.controller.loop.records cimport MAX_SAMPLE, Event, Record
-from gibbsarm.controller.loop.task cimport Outcome, Task
-from gibbsarm.controller.motion.chain cimport MAX_JOINTS, Chain
-from gibbsarm.controller.motion.geometry cimport Vec
+from gibbsarm.controller.loop.channel cimport Delivery
+from gibbsarm.controller.loop.clock cimport monotonic_ns
+from gibbsarm.controller.loop.records cimport Event
 from gibbsarm.controller.motion.guard cimport REFUSALS, Guard
 from gibbsarm.controller.numerics cimport clamp
 
@@ -31,17 +26,9 @@ cdef double BRAKING_DECISIONS = 3
 cdef double LEAST_STEP = 0.25  # of a full one
 
 
-cdef struct Question:
-    double seconds
-    double has_stalled
-    Vec tip_m
-    double sample[MAX_SAMPLE]
-    double joints_rad[MAX_JOINTS]
-
-
 QUESTION = struct.Struct(f"{sizeof(Question) // sizeof(double)}d")
 
-# An answer holds these, then the state, then how far each joint is from the next episode's start.
+# An answer holds these, then the state, then what is particular to its kind of task.
 cdef enum:
     REWARD
     IS_REWARDED  # the last move was the learner's, within an episode
@@ -50,47 +37,19 @@ cdef enum:
     STATE
 
 
-@cython.final
 cdef class OwnTask(Task):
-    """`moved` lists the joint that each action dimension turns. A frozen task does not learn."""
-
-    cdef readonly int64_t late_ticks  # spent holding, for want of an answer
-    cdef readonly dict state
-    cdef Learner learner
-    cdef Chain chain
-    cdef Clock clock
-    cdef Channel channel
-    cdef int[::1] moved
-    cdef int ticks_per_decision, ticks_left
-    cdef double tick_step_rad, decision_step_rad
-    cdef int64_t[::1] ticks
-    cdef double[::1] last_reward, last_pose_rad
-    cdef int64_t asked_ns, patience_ns
-    cdef bint has_stalled, was_rewarded, was_refused
-    cdef bint is_frozen, has_asked, answer_is_stale, move_is_whole, has_lesson
-    cdef Outcome outcome
-    cdef Transition lesson
-    cdef float[:, ::1] places  # the state left, and the state reached
-    cdef float[::1] action, step_made
+    """A frozen task does not learn. Answers have `rest` more numbers after the state."""
 
     def __init__(
-        self, controller, Guard guard not None, Clock clock not None, moved, fds, bint is_frozen
+        self, controller, Guard guard not None, Clock clock not None, fds, is_frozen, int rest
     ):
         self.learner, self.chain, self.clock = controller.learner, guard.chain, clock
-        joints = set(moved) & set(range(guard.joint_count))
-        if not len(joints) == len(moved) == self.learner.action_dimensions:
-            raise ValueError("the controller was not made for these joints")
-        self.moved, self.is_frozen = np.array(moved, np.intc), is_frozen
-        self.ticks_per_decision, self.tick_step_rad, _ = Pace.under(guard, clock.rate_hz)
-        self.last_pose_rad = np.zeros(len(moved))
-        self.decision_step_rad = self.ticks_per_decision * self.tick_step_rad
-        self.patience_ns = PATIENCE_SECONDS * 10**9
-        self.channel = Channel(*fds, STATE + self.learner.state_dimensions + len(moved))
+        self.is_frozen, self.patience_ns, self.episodes_left = is_frozen, PATIENCE_SECONDS * 10**9, -1
+        self.channel = Channel(*fds, STATE + self.learner.state_dimensions + rest)
         self.state = {"ticks": np.zeros(1, np.int64), "last_reward": np.full(1, np.nan)}
-        self.state["moved"] = self.moved.base
         self.ticks, self.last_reward = self.state["ticks"], self.state["last_reward"]
         self.places = np.zeros((2, self.learner.state_dimensions), np.float32)
-        self.action, self.step_made = np.zeros((2, len(moved)), np.float32)
+        self.action, self.step_made = np.zeros((2, self.learner.action_dimensions), np.float32)
         self.lesson = Transition(
             &self.places[0, 0], &self.step_made[0], 0, &self.places[1, 0], False
         )
@@ -102,6 +61,7 @@ cdef class OwnTask(Task):
         (<Vec*>record.tip)[0] = self.chain.tip_at(record.joints_rad)
         self.ticks[0] += 1
         self.has_lesson = False
+        record.events |= Event.BETWEEN_EPISODES * (not self.is_in_episode)
         if not unbroken or record.events & Event.NO_SAMPLE:
             self.move_is_whole, self.answer_is_stale, self.ticks_left = False, self.has_asked, 0
         if record.events & Event.NO_SAMPLE:
@@ -113,40 +73,18 @@ cdef class OwnTask(Task):
                 return
             self.decide(record)
         self.ticks_left -= 1
-        cdef int dimension, joint
-        for dimension in range(self.moved.shape[0]):
-            joint = self.moved[dimension]
-            record.action[joint] = self.action[dimension]
-            wanted_rad[joint] += record.action[joint] * self.tick_step_rad
+        self.step(record, wanted_rad)
 
     cdef void ask(self, const Record* record) noexcept nogil:
-        cdef Question question
+        cdef Question* question = &self.question
         question.seconds = (self.ticks[0] - 1) / self.clock.rate_hz
         question.has_stalled, self.has_stalled = self.has_stalled, False
         question.tip_m = (<Vec*>record.tip)[0]
         memcpy(question.sample, record.sample, sizeof(question.sample))
         memcpy(question.joints_rad, record.joints_rad, sizeof(question.joints_rad))
-        self.measure_step(record)
-        self.channel.send(&question, sizeof(question))
+        self.look_back(record)
+        self.channel.send(question, sizeof(Question))
         self.has_asked, self.answer_is_stale, self.asked_ns = True, False, monotonic_ns()
-
-    cdef void measure_step(self, const Record* record) noexcept nogil:
-        """As in reaching, lessons use the step that was made, and as far as a sensor has seen."""
-        cdef const double* pose_rad = &record.joints_rad[0]
-        cdef double angle_rad, largest = 0.0
-        cdef int dimension
-        if record.sample_age_ns:
-            pose_rad = &record.sample_joints_rad[0]
-        for dimension in range(self.moved.shape[0]):
-            angle_rad = pose_rad[self.moved[dimension]]
-            self.step_made[dimension] = clamp(
-                (angle_rad - self.last_pose_rad[dimension]) / self.decision_step_rad, -1, 1
-            )
-            self.last_pose_rad[dimension] = angle_rad
-            largest = max(largest, abs(self.step_made[dimension]))
-        # A step that the guard refused never happened, and says nothing of standing still.
-        self.move_is_whole &= not (self.was_refused and largest < LEAST_STEP)
-        self.was_refused = False
 
     cdef bint hear(self, Record* record) noexcept nogil:
         """Real time waits until the middle of the tick at most."""
@@ -167,11 +105,10 @@ cdef class OwnTask(Task):
 
     cdef void decide(self, Record* record) noexcept nogil:
         cdef const double* answer = &self.channel.message[0]
-        cdef const double* left_rad = answer + STATE + self.learner.state_dimensions
-        cdef int dimension
         if answer[IS_REWARDED]:
             record.events |= Event.REWARDED
             record.reward, self.lesson.terminated = answer[REWARD], answer[DONE] != 0.0
+            record.events |= Event.ARRIVED * self.lesson.terminated
             self.lesson.reward = self.shaped(record.reward, self.lesson.terminated)
             # An episode's first reward has none before it, so its change is mostly noise.
             self.has_lesson = self.move_is_whole and not self.is_frozen and (
@@ -181,14 +118,14 @@ cdef class OwnTask(Task):
         memcpy(&self.places[0, 0], &self.places[1, 0], self.places.strides[0])
         if self.learner.locate(answer + STATE, &self.places[1, 0]):
             self.learner.progress.clipped_states += 1
-        if answer[IS_BETWEEN_EPISODES]:
-            for dimension in range(self.action.shape[0]):
-                self.action[dimension] = clamp(
-                    left_rad[dimension] / (BRAKING_DECISIONS * self.decision_step_rad), -1, 1
-                )
-        else:
+        self.episodes_left -= self.is_in_episode and answer[IS_BETWEEN_EPISODES] != 0.0
+        if self.episodes_left == 0 or (self.stops_when_done and record.events & Event.ARRIVED):
+            self.outcome = Outcome.FINISHED
+        self.is_in_episode = not answer[IS_BETWEEN_EPISODES]
+        if self.is_in_episode:
             self.learner.choose(&self.places[1, 0], self.is_frozen, &self.learner.no_lean[0])
             memcpy(&self.action[0], &self.learner.last_action[0], self.action.shape[0] * 4)
+        self.set_off(answer + STATE + self.learner.state_dimensions)
         self.move_is_whole, self.ticks_left = True, self.ticks_per_decision
 
     cdef double shaped(self, double reward, bint terminated) noexcept nogil:
@@ -213,3 +150,66 @@ cdef class OwnTask(Task):
             self.learner.learn(&self.lesson)
             record.td_error = self.learner.td_error
         return Outcome.DIVERGED if self.learner.progress.diverged else self.outcome
+
+    cdef void look_back(self, const Record* record) noexcept nogil:
+        pass
+
+    cdef void set_off(self, const double* rest) noexcept nogil:
+        pass
+
+    cdef void step(self, Record* record, double* wanted_rad) noexcept nogil:
+        pass
+
+
+@cython.final
+cdef class JointTask(OwnTask):
+    """`moved` lists the joint that each action dimension turns.
+
+    An answer ends with how far each is from the next episode's start.
+    """
+
+    cdef int[::1] moved
+    cdef double tick_step_rad, decision_step_rad
+    cdef double[::1] last_pose_rad
+
+    def __init__(self, controller, Guard guard not None, clock, fds, is_frozen, moved):
+        super().__init__(controller, guard, clock, fds, is_frozen, len(moved))
+        joints = set(moved) & set(range(guard.joint_count))
+        if not len(joints) == len(moved) == self.learner.action_dimensions:
+            raise ValueError("the controller was not made for these joints")
+        self.moved = self.state["moved"] = np.array(moved, np.intc)
+        self.ticks_per_decision, self.tick_step_rad, _ = Pace.under(guard, self.clock.rate_hz)
+        self.last_pose_rad = np.zeros(len(moved))
+        self.decision_step_rad = self.ticks_per_decision * self.tick_step_rad
+
+    cdef void look_back(self, const Record* record) noexcept nogil:
+        """As in reaching, lessons use the step that was made, and as far as a sensor has seen."""
+        cdef const double* pose_rad = &record.joints_rad[0]
+        cdef double angle_rad, largest = 0.0
+        cdef int dimension
+        if record.sample_age_ns:
+            pose_rad = &record.sample_joints_rad[0]
+        for dimension in range(self.moved.shape[0]):
+            angle_rad = pose_rad[self.moved[dimension]]
+            self.step_made[dimension] = clamp(
+                (angle_rad - self.last_pose_rad[dimension]) / self.decision_step_rad, -1, 1
+            )
+            self.last_pose_rad[dimension] = angle_rad
+            largest = max(largest, abs(self.step_made[dimension]))
+        # A step that the guard refused never happened, and says nothing of standing still.
+        self.move_is_whole &= not (self.was_refused and largest < LEAST_STEP)
+        self.was_refused = False
+
+    cdef void set_off(self, const double* left_rad) noexcept nogil:
+        cdef int dimension
+        for dimension in range(0 if self.is_in_episode else self.action.shape[0]):
+            self.action[dimension] = clamp(
+                left_rad[dimension] / (BRAKING_DECISIONS * self.decision_step_rad), -1, 1
+            )
+
+    cdef void step(self, Record* record, double* wanted_rad) noexcept nogil:
+        cdef int dimension, joint
+        for dimension in range(self.moved.shape[0]):
+            joint = self.moved[dimension]
+            record.action[joint] = self.action[dimension]
+            wanted_rad[joint] += record.action[joint] * self.tick_step_rad

@@ -6,7 +6,7 @@ from typing import Any
 from gibbsarm.controller import checks
 from gibbsarm.controller.checks import bounded
 from gibbsarm.controller.learning.controller import Controller
-from gibbsarm.controller.learning.settings import PAPER, PRESETS, Settings
+from gibbsarm.controller.learning.settings import PAPER, PRESETS, Settings, default_settings
 from gibbsarm.controller.motion.model import ArmModel
 
 REACH_CONTROLLER = Settings(
@@ -44,6 +44,23 @@ OWN_TASK_CONTROLLER = Settings(
     temperature=0.4,
     discount=0.8,
     step_size=0.1,
+)
+
+PUSH_CONTROLLER = default_settings(7, 2, "smooth").changed(
+    {
+        "hit_probability": 0.2,
+        "min_tile_order": 3,
+        "max_tile_order": 6,
+        "temperature": 0.8,
+        "hold_chance": 0,
+        "discount": 0.88,
+        "step_size": 0.12,
+        "gap_widening": 0.3,
+        "settling": 4,
+        "baseline_lessons": 0,
+        "replay_updates": 192,
+        "imagined_share": 0,
+    }
 )
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from support.arms import ARMS
-from support.watchers import GREEN, SIZE, Camera, Film, filming, write_body
+from support.watchers import BLUE, GREEN, SIZE, Camera, Film, filming, write_body
 
 from gibbsarm.controller import BadInputError
 from gibbsarm.outside.webcam import Finder, sightings
@@ -15,7 +15,6 @@ from gibbsarm.settings.sensor import SensorSettings
 from gibbsarm.sim.urdf import load_urdf
 from gibbsarm.storage.records import load_records
 
-BLUE, ORANGE = (200, 70, 30), (20, 120, 250)
 
 
 def draw_shape(picture, corners, colour):

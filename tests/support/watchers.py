@@ -22,6 +22,7 @@ from gibbsarm.sim.urdf import load_urdf, urdf_bytes
 
 SIZE = 640, 480
 GREEN, WHITE, WOOD = (60, 190, 50), (215, 215, 220), (150, 175, 195)
+BLUE = 200, 70, 30
 BALL_M, LINK_M, ROD_M = 0.011, 0.017, 0.003
 
 
@@ -131,12 +132,12 @@ class Camera(Tracker):
     def find(self):
         return Finder(SensorSettings("webcam"))
 
-    def frame(self, pose_rad, earlier_rad=None):
-        """What moved since the earlier pose is smeared."""
-        exposures = [self._drawn(p) for p in (pose_rad, earlier_rad) if p is not None]
+    def frame(self, pose_rad, earlier_rad=None, cube=None):
+        """What moved since the earlier pose is smeared. `cube` is its corners, the top ones last."""
+        exposures = [self._drawn(p, cube) for p in (pose_rad, earlier_rad) if p is not None]
         return self.film.develop(cv2.addWeighted(exposures[0], 0.5, exposures[-1], 0.5, 0))
 
-    def _drawn(self, pose_rad):
+    def _drawn(self, pose_rad, cube):
         *joints_m, tip_m = self.chain.points_m(pose_rad)
         palm_m = (joints_m[-1] + tip_m) / 2
         beads = [(tip_m, BALL_M, GREEN)]
@@ -147,13 +148,24 @@ class Camera(Tracker):
             beads += [(point_m, radius_m, WHITE) for point_m in np.linspace(*ends_m, 10)[:-1]]
         points_m, picture = [bead[0] for bead in beads], self.film.table.copy()
         depths_m, pixels = self.own_m(points_m)[:, 2], self.view(points_m).clip(-5000, 5000)
+        cube_m = -1 if cube is None else self.own_m(cube)[:, 2].mean()
         for place in np.argsort(-depths_m):
+            if depths_m[place] < cube_m:
+                cube_m = self._draw_cube(picture, cube)
             (_, radius_m, colour), own_m = beads[place], self.own_m(points_m[place])
             if depths_m[place] > max(np.hypot(*own_m[:2]), 0.05):
                 radius = self.focal_pixels * radius_m / depths_m[place]
                 centre = np.rint(pixels[place] * 16).astype(int).tolist()
                 cv2.circle(picture, centre, round(radius * 16), colour, cv2.FILLED, cv2.LINE_AA, 4)
+        if cube_m > 0:
+            self._draw_cube(picture, cube)
         return picture
+
+    def _draw_cube(self, picture, corners_m):
+        for seen_m, colour in (corners_m, WHITE), (corners_m[4:], BLUE):
+            outline = cv2.convexHull(np.rint(self.view(seen_m) * 16).astype(np.int32))
+            cv2.fillConvexPoly(picture, outline, colour, cv2.LINE_AA, 4)
+        return -1
 
     def sample(self):
         shutter = (self.pose_rad(max(self.late_ticks + way * 0.1, 0)) for way in (-1, 1))

@@ -1,0 +1,149 @@
+"""Pushing a thing to goals on the table. The task itself is `outside/push.py`."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gibbsarm.controller import BadInputError, Controller, checks
+from gibbsarm.controller.errors import Unreachable
+from gibbsarm.controller.learning.controller import MAX_SEED
+from gibbsarm.controller.loop.records import Event
+from gibbsarm.controller.steering.aim import Aim
+from gibbsarm.controller.steering.planner import listed
+from gibbsarm.controller.tasks.own_task import OwnTask
+from gibbsarm.controller.tasks.settings import PUSH_CONTROLLER
+from gibbsarm.findings import Finding
+from gibbsarm.outside.push import Push, is_outside
+from gibbsarm.rigs.pilot import Arrival, Pilot
+from gibbsarm.rigs.rig import ArmRig
+from gibbsarm.rigs.wiring import Venue
+from gibbsarm.settings.files import PUSH, Values
+from gibbsarm.skills.exhibits import Curve, Floats, Section
+from gibbsarm.skills.on_arm import run_recorded
+from gibbsarm.skills.own import OwnSkill
+from gibbsarm.skills.score import METRES, Score
+from gibbsarm.skills.skill import Performance
+from gibbsarm.skills.visits import visit_each
+from gibbsarm.storage.records import History, Records
+from gibbsarm.storage.run import Run
+
+TOLERANCE_M = 0.01
+USUAL_GOALS, MOST_GOALS, TRIES = 30, 10_000, 3
+PUSHES_A_POINT = 10
+# For each push, with its reset. More than this means that the thing is lost.
+PATIENCE_SECONDS = 40
+
+
+def _is_pushing(rows: Records) -> Any:
+    return rows["events"] & int(Event.BETWEEN_EPISODES) == 0
+
+
+class PushSkill(OwnSkill):
+    what, usual_controller = "pushing", PUSH_CONTROLLER
+    eval_options = ("goals", "seed", "min_success")
+
+    @staticmethod
+    def claims(values: Values) -> bool:
+        return values.get("own_task") == PUSH
+
+    def practice(
+        self, rig: ArmRig, *, frozen: bool = False, goal: Any = None
+    ) -> tuple[OwnTask, Controller]:
+        if not rig.settings.sensor.extras:
+            raise BadInputError('this arm sees no things: open it with task="push"')
+        return super().practice(rig, frozen=frozen, goal=goal)
+
+    def introduction(self, task: OwnTask) -> Iterable[str]:
+        yield "The learner pushes. Geometry sets the tip down behind the thing, and fetches strays."
+
+    def _pushes(self, rows: Records, ends_with_one: bool = False) -> tuple[Score, Floats]:
+        """How each push ended, as the sensor saw it, and at which tick."""
+        rows = rows[rows["events"] & int(Event.TASK_PAUSED) == 0]
+        is_pushing = _is_pushing(rows)
+        lasts = rows[is_pushing & ~np.append(is_pushing[1:], not ends_with_one)]
+        places_m = self.things(lasts)[:, :1, :2].reshape(-1, 2)
+        errors_m = np.linalg.norm(places_m - lasts["target"][:, :2], axis=1)
+        errors_m = np.nan_to_num(errors_m, nan=Push.goal_distances_m[1])
+        return Score(lasts["target"][:, :2], errors_m, errors_m <= TOLERANCE_M, METRES), lasts["tick"]
+
+    def _practised(self, stretches: list[Records]) -> tuple[Floats, Floats]:
+        pushes = [self._pushes(rows) for rows in stretches]
+        reached = np.concatenate([np.zeros(0), *(score.reached for score, _ in pushes)])
+        return reached, np.concatenate([np.zeros(0), *(ticks for _, ticks in pushes)])
+
+    def curves(self, stretches: list[Records]) -> Iterable[Section]:
+        reached, ticks = self._practised(stretches)
+        groups = np.array_split(np.arange(len(ticks)), min(len(ticks) // PUSHES_A_POINT + 1, 30))
+        points = [
+            (ticks[group[-1]] / self.settings.rate_hz, 100 * reached[group].mean())
+            for group in groups
+            if len(group)
+        ]
+        caption = "Pushes that ended within 10 mm, while still exploring"
+        yield Section("Learning", [Curve(caption, points, "seconds of practice", "%", (0, 100))])
+
+    def review(self, task: OwnTask, run: Run) -> Finding:
+        reached, _ = self._practised(stretches := History.of(run).rows)
+        found = Finding({"late_task_ticks": task.late_ticks, "pushes": len(reached)})
+        if len(lately := reached[-2 * PUSHES_A_POINT :]):
+            share = float(np.concatenate([*map(_is_pushing, stretches)]).mean())
+            found.add(
+                f"{len(reached):,} pushes, and {lately.mean():.0%} of the last {len(lately)} ended "
+                f"within 10 mm. The learner had {share:.0%} of the ticks, and geometry the rest.",
+                last_success_rate=float(lately.mean()),
+                learner_share=share,
+            )
+        return found
+
+    def evaluate(self, venue: Venue, **options: Any) -> Performance:
+        goals = checks.whole_number("--goals", options.get("goals", USUAL_GOALS), 1, MOST_GOALS)
+        min_success = checks.number("--min-success", options.get("min_success", 0), 0, 1)
+        seed = checks.whole_number("--seed", options.get("seed", self.settings.seed), 0, MAX_SEED)
+        skill = type(self)(dataclasses.replace(self.settings, seed=seed), self.learned)
+        ticks, pieces = round((goals + 1) * PATIENCE_SECONDS * self.settings.rate_hz), list[Records]()
+        with venue.open_rig(skill.settings, self.learned) as rig:
+            task, _ = skill.practice(rig, frozen=True)
+            task.episodes_left = goals
+            ending = run_recorded(rig, venue, task, ticks, "Ticks, at most", pieces.append)
+        score, _ = self._pushes(np.concatenate(pieces), ends_with_one=not task.episodes_left)
+        found = score.finding
+        found.add("Errors are as the sensor measured them.")
+        return Performance(found, ending, score.success_rate < min_success)
+
+    def _checked_goal(self, goal: Any) -> tuple[float, ...]:
+        goal_m = checks.vector("a goal on the table", goal, 2)
+        if is_outside(complex(*goal_m), Push.middle_m, np.subtract(Push.strays_m, 0.015)):
+            raise Unreachable(
+                f"goal {listed(goal_m)} is outside where the arm can get behind a thing: an "
+                f"ellipse about x = {Push.middle_m.real}, which reaches {Push.strays_m[0] - 0.015:.2f} "
+                f"along x and {Push.strays_m[1] - 0.015:.3f} along y"
+            )
+        return goal_m
+
+    def perform(self, pilot: Pilot, goal: Any, **options: Any) -> Arrival:
+        checks.check_names(options, (), "option")
+        goal_m, rig = self._checked_goal(goal), pilot.rig
+        skill = type(self)(rig.settings, self.learned)
+        with pilot.job():
+            task, _ = skill.practice(rig, frozen=True, goal=goal_m)
+            task.episodes_left, task.stops_when_done = TRIES, True
+            pilot.ready_for(task)
+            pilot.run(task, round(TRIES * PATIENCE_SECONDS * rig.settings.rate_hz))
+            seconds = rig.tick_count / rig.settings.rate_hz
+        x_m, y_m, z_m = pilot.hanging.tip_m(pilot.pose_rad)
+        if z_m < Push.over_things_m:
+            pilot.move_to(Aim((x_m, y_m, Push.over_things_m)))
+        places_m = skill.things(pilot.look())[:, :1, :2].reshape(-1, 2)
+        if not len(places_m := places_m[np.isfinite(places_m).all(axis=1)]):
+            return Arrival(Push.goal_distances_m[1], seconds, "policy", why_missed="the thing is not in view")
+        error_m = math.dist(np.median(places_m, axis=0), goal_m)
+        why = None if error_m <= TOLERANCE_M else f"the thing is not there after {TRIES} pushes"
+        return Arrival(error_m, seconds, "policy", why_missed=why)
+
+    def reach(self, venue: Venue, points: Sequence[Sequence[float]]) -> Performance:
+        goals = [*map(self._checked_goal, points)]
+        with venue.open_rig(self.settings, self.learned) as rig:
+            return visit_each(rig, venue, goals, self.perform, METRES)
