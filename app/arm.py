@@ -330,7 +330,7 @@ class Arm:
         out: Place | None = None,
         **options: Any,
     ) -> Skill[Any]:
-        """Practise "reach", "push", or your own "FILE.py:NAME". Options are those of a settings file."""
+        """Practise "reach", "push" or "FILE.py:NAME". Options are those of a settings file."""
         with self._working():
             path = _path("out", out)
             return practise_in(self._pilot, self._settings, task, path, minutes=minutes, **options)
@@ -342,7 +342,11 @@ class Arm:
         with self._working():
             done = skill.perform(self._pilot, goal, **options)
             if isinstance(done, Arrival):
-                _insisted(done, "the goal", is_sensed=skill.settings.sensor.dimensions > 0 and not skill.settings.own_task)
+                _insisted(
+                    done,
+                    "the goal",
+                    is_sensed=skill.settings.sensor.dimensions > 0 and not skill.settings.own_task,
+                )
             return done
 
 

@@ -23,7 +23,13 @@ from gibbsarm.storage.run import Run
 SEEDS = range(first := int(os.environ.get("SEED", 100)), first + 10)
 MARKS, PEER_MARKS, PEER_SEEDS = (1500, 3000, 6000, 12_000), (1500, 3000, 6000, 12_000, 24_000), 4
 GOALS, FEWER_GOALS, LONG_TICKS = 100, 40, 36_000
-OTHER_WORLD = {"friction": "m1", "stiffness_share": 0.8, "mass_share": 1.15, "thing_friction": 0.65, "thing_kg": 0.15}
+OTHER_WORLD = {
+    "friction": "m1",
+    "stiffness_share": 0.8,
+    "mass_share": 1.15,
+    "thing_friction": 0.65,
+    "thing_kg": 0.15,
+}
 
 
 def trial(stretches, goals, seed):
@@ -33,7 +39,15 @@ def trial(stretches, goals, seed):
         for ticks, physics in stretches:
             new = {} if resume else {"own_task": "push", "seed": seed}
             if ticks:
-                done = practise(Venue(), None, resume, Path(folder, "run"), steps=ticks, changes={"physics": physics}, **new)
+                done = practise(
+                    Venue(),
+                    None,
+                    resume,
+                    Path(folder, "run"),
+                    steps=ticks,
+                    changes={"physics": physics},
+                    **new,
+                )
                 resume, policy = Run(done.run.path), Controller.from_checkpoint(done.skill.learned)
             pushed = score(partial(policy.act, greedy=True), goals, seed, **physics)
             table_n = max(pushed.table_n, done.ending.summary.figures["peak_forces_n"]["table"])
@@ -48,13 +62,22 @@ def over_seeds(work, *arguments, seeds=SEEDS):
 
 
 def ticks_to(rate, marks, rates):
-    return next((mark for mark, own in zip(marks, rates, strict=True) if own.mean() >= rate), np.inf)
+    return next(
+        (mark for mark, own in zip(marks, rates, strict=True) if own.mean() >= rate), np.inf
+    )
 
 
 def race(findings):
-    own = np.array([over_seeds(trial, [(t, {})], GOALS if t == MARKS[-1] else FEWER_GOALS)[0] for t in MARKS])
-    lines = [heading("Ticks", *(f"{ticks:,}" for ticks in PEER_MARKS)), row("gibbsarm", *map(mean_and_worst, own[:, 0]), "")]
-    findings.target(f"{own[-1, 0].mean():.1%} of cubes after 12,000 ticks, of 95%", own[-1, 0].mean() >= 0.95)
+    own = np.array(
+        [over_seeds(trial, [(t, {})], GOALS if t == MARKS[-1] else FEWER_GOALS)[0] for t in MARKS]
+    )
+    lines = [
+        heading("Ticks", *(f"{ticks:,}" for ticks in PEER_MARKS)),
+        row("gibbsarm", *map(mean_and_worst, own[:, 0]), ""),
+    ]
+    findings.target(
+        f"{own[-1, 0].mean():.1%} of cubes after 12,000 ticks, of 95%", own[-1, 0].mean() >= 0.95
+    )
     findings.target("No table strike, and no fault", not own[:, 2:].any())
     least = np.inf
     for name, (learn, choices) in PEERS.items():
@@ -67,7 +90,10 @@ def race(findings):
         least = min(least, ticks_to(0.95, PEER_MARKS, rates))
     findings.table("race", lines)
     own_ticks = ticks_to(0.95, MARKS, own[:, 0])
-    findings.target(f"95% in {own_ticks:,} ticks, against {least:,}", own_ticks < np.inf and own_ticks <= least / 2)
+    findings.target(
+        f"95% in {own_ticks:,} ticks, against {least:,}",
+        own_ticks < np.inf and own_ticks <= least / 2,
+    )
 
 
 def scripted(numbers, shape, seed):
@@ -79,26 +105,50 @@ def cell(scores):
 
 
 def shapes(findings):
-    columns = "Script", "Learner, 12,000 ticks", f"Learner, {LONG_TICKS:,} ticks", "Runs cut short by a fault"
+    columns = (
+        "Script",
+        "Learner, 12,000 ticks",
+        f"Learner, {LONG_TICKS:,} ticks",
+        "Runs cut short by a fault",
+    )
     lines = [heading("Shape", *columns)]
     for shape in ("cube", "cylinder", "bar", "L"):
         print(f"The script for the {shape}: {np.round(numbers := tuned(shape), 3)}", flush=True)
         script, is_awkward = over_seeds(scripted, numbers, shape), shape in ("bar", "L")
         more = [(LONG_TICKS - 12_000, {"shape": shape})] * is_awkward
         own = over_seeds(trial, [(12_000, {"shape": shape}), *more], FEWER_GOALS)
-        lines.append(row(shape, cell(script), *map(cell, own), *[""] * (not more), int(own[:, 3].any(axis=0).sum())))
+        lines.append(
+            row(
+                shape,
+                cell(script),
+                *map(cell, own),
+                *[""] * (not more),
+                int(own[:, 3].any(axis=0).sum()),
+            )
+        )
         findings.target(f"{shape}: no table strike", not own[:, 2].any())
         if is_awkward:
             fails_less = 1 - own[-1, 0].mean() <= (1 - script[0].mean()) / 2
-            is_quicker = own[-1, 1].mean() <= 0.8 * script[1].mean() and own[-1, 0].mean() >= script[0].mean()
-            findings.target(f"{shape}: half the script's failures, or a fifth less time", fails_less or is_quicker)
+            is_quicker = (
+                own[-1, 1].mean() <= 0.8 * script[1].mean()
+                and own[-1, 0].mean() >= script[0].mean()
+            )
+            findings.target(
+                f"{shape}: half the script's failures, or a fifth less time",
+                fails_less or is_quicker,
+            )
     findings.table("shapes", lines)
 
 
 def changes(findings):
     lines = [heading("After 12,000 ticks on the cube", "At once", "Ticks more", "Then")]
-    for name, physics, ticks in ("Another world", OTHER_WORLD, 2400), ("A bar", {"shape": "bar"}, 12_000):
-        _, at_once, then = over_seeds(trial, [(12_000, {}), (0, physics), (ticks, physics)], FEWER_GOALS)
+    for name, physics, ticks in (
+        ("Another world", OTHER_WORLD, 2400),
+        ("A bar", {"shape": "bar"}, 12_000),
+    ):
+        _, at_once, then = over_seeds(
+            trial, [(12_000, {}), (0, physics), (ticks, physics)], FEWER_GOALS
+        )
         lines.append(row(name, cell(at_once), f"{ticks:,}", cell(then)))
         if physics is OTHER_WORLD:
             findings.target("In another world, 90% within 2,400 ticks", then[0].mean() >= 0.9)
@@ -108,11 +158,19 @@ def changes(findings):
 def port(findings):
     with tempfile.TemporaryDirectory() as folder:
         fitted, errors_m, table_n, (alone_us, watched_us) = push_on_a_port.measure(folder, SEEDS[0])
-    print(f"The fit left {fitted['doubt_m'] * 1000:.1f} mm of doubt. Table contact: {table_n:.1f} N.")
-    print(f"Wake-up lateness in µs, median and p99: {alone_us.round()}; watched, {watched_us.round()}")
+    print(
+        f"The fit left {fitted['doubt_m'] * 1000:.1f} mm of doubt. Table contact: {table_n:.1f} N."
+    )
+    print(
+        f"Wake-up lateness in µs, median and p99: {alone_us.round()}; watched, {watched_us.round()}"
+    )
     errors = ", ".join(f"{error_m * 1000:.0f}" for error_m in errors_m)
-    findings.target(f"On a port the cube ends {errors} mm from its goals", np.median(errors_m) <= 0.01)
-    findings.target("With a page open, p99 lateness is within 1.25 times", watched_us[1] <= 1.25 * alone_us[1])
+    findings.target(
+        f"On a port the cube ends {errors} mm from its goals", np.median(errors_m) <= 0.01
+    )
+    findings.target(
+        "With a page open, p99 lateness is within 1.25 times", watched_us[1] <= 1.25 * alone_us[1]
+    )
 
 
 if __name__ == "__main__":

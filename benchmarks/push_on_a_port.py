@@ -30,7 +30,7 @@ class Table(Bench):
     def __init__(self, arm, folder):
         super().__init__(arm, Path(folder))
         body = write_body(self.folder / "body.urdf", ARMS["so101"], [0] * 5)
-        self.camera = Camera(body, **Camera.aimed((0.45, 0.25, 0.62), (0.25, 0, 0.08)))
+        self.camera = Camera(body, **Camera.aimed((0.72, 0.03, 0.45), (0.25, 0, 0.08)))
         self._videos = (self.folder / f"video{number}" for number in itertools.count())
 
     def put_cube(self, x_m, y_m):
@@ -39,7 +39,9 @@ class Table(Bench):
     def frame(self):
         data = self.arm.world.data
         corners_m = data.xpos[-1] + 0.025 * CORNERS @ data.xmat[-1].reshape(3, 3).T
-        return self.camera.frame(self.arm.pose_rad, cube=corners_m if data.xpos[-1, 0] < 0.6 else None)
+        return self.camera.frame(
+            self.arm.pose_rad, cube=corners_m if data.xpos[-1, 0] < 0.6 else None
+        )
 
     @contextmanager
     def webcam(self):
@@ -89,12 +91,27 @@ def measure(folder, seed):
     """The fit's report, each goal's true error, the hardest touch of the table, and lateness."""
     with table(folder) as bench:
         fitted = bench.filmed("fit", "s.toml", "--keep-tip", "--seed", seed)
-        in_simulation(bench, "learn", "s.toml", "--task", "push", "--arm", "fitted.urdf", "--seed", seed, "--out", "run")
+        in_simulation(
+            bench,
+            "learn",
+            "s.toml",
+            "--task",
+            "push",
+            "--arm",
+            "fitted.urdf",
+            "--seed",
+            seed,
+            "--out",
+            "run",
+        )
         bench.put_cube(0.255, 0)
         bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
         with page_open(bench):
             bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
-        late_us = [np.percentile(rows["late_ns"], [50, 99]) / 1000 for rows in History.of(Run(bench.run)).rows[1:]]
+        late_us = [
+            np.percentile(rows["late_ns"], [50, 99]) / 1000
+            for rows in History.of(Run(bench.run)).rows[1:]
+        ]
         errors_m = []
         for goal_m in GOALS_M:
             bench.filmed("reach", "run", "--to", "{},{}".format(*goal_m))

@@ -46,7 +46,9 @@ def scores(counted, step, act, marks, goals, seed):
     for mark in marks:
         while counted.ticks < mark:
             step()
-        rates.append(score(lambda s: act(np.float32(2 * (s - low) / (high - low) - 1)), goals, seed).rate)
+        rates.append(
+            score(lambda s: act(np.float32(2 * (s - low) / (high - low) - 1)), goals, seed).rate
+        )
     return rates
 
 
@@ -62,7 +64,9 @@ def stable_baselines(settings, marks, goals, seed):
     def act(state):
         return model.predict(state, deterministic=True)[0]
 
-    return scores(counted, lambda: model.learn(20, reset_num_timesteps=False), act, marks, goals, seed)
+    return scores(
+        counted, lambda: model.learn(20, reset_num_timesteps=False), act, marks, goals, seed
+    )
 
 
 def rltools_sac(settings, marks, goals, seed):
@@ -71,7 +75,9 @@ def rltools_sac(settings, marks, goals, seed):
     counted, env = make_env(seed)
     name = "push_" + "_".join(f"{value:g}".replace(".", "p") for value in settings.values())
     with contextlib.redirect_stdout(sys.stderr):
-        sac = rltools.SAC(lambda: env, interface_name=name, enable_evaluation=False, STEP_LIMIT=20_000, **settings)
+        sac = rltools.SAC(
+            lambda: env, interface_name=name, enable_evaluation=False, STEP_LIMIT=20_000, **settings
+        )
     state = sac.State(seed)
     return scores(counted, state.step, state.action, marks, goals, seed)
 

@@ -30,8 +30,14 @@ def score(act, goals, seed, **physics):
             reached.append(env.settle(SETTLING_S)["error_m"] <= WITHIN_M)
         except ArmFault:
             reached.append(False)
-            ticks, table_n = ticks + env.rig.tick_count, max(table_n, env.rig.world.peak_forces_n["table"])
+            ticks, table_n = (
+                ticks + env.rig.tick_count,
+                max(table_n, env.rig.world.peak_forces_n["table"]),
+            )
             env.rig = None
     if env.rig:
-        ticks, table_n = ticks + env.rig.tick_count, max(table_n, env.rig.world.peak_forces_n["table"])
+        ticks, table_n = (
+            ticks + env.rig.tick_count,
+            max(table_n, env.rig.world.peak_forces_n["table"]),
+        )
     return Pushed(float(np.mean(reached)), ticks / 20 / goals, table_n)

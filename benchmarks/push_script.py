@@ -27,10 +27,19 @@ class Script:
         astray_rad, away_m, distance_m, lag_m = state[0] ** 2, *state[1:4]
         self.is_pushing = astray_rad < self.aligned_rad + self.is_pushing * self.leeway_rad
         if not self.is_pushing:
-            return np.clip([(away_m - self.circle_m) / 0.012, away_m > self.circle_m - 0.012], -1, 1)
+            return np.clip(
+                [(away_m - self.circle_m) / 0.012, away_m > self.circle_m - 0.012], -1, 1
+            )
         left_m = distance_m - self.lag_share * lag_m + max(away_m - 0.045, 0)
         speed = 1 if away_m > self.circle_m else self.speed
-        return np.clip([min(speed, left_m / (0.01 * self.braking + 1e-9)), self.steering * astray_rad * away_m / 0.01], -1, 1)
+        return np.clip(
+            [
+                min(speed, left_m / (0.01 * self.braking + 1e-9)),
+                self.steering * astray_rad * away_m / 0.01,
+            ],
+            -1,
+            1,
+        )
 
 
 def worth(numbers, shape, seed):
@@ -44,8 +53,12 @@ def tuned(shape):
     candidates = random.uniform(LOWEST, HIGHEST, (2 * CANDIDATES, len(LOWEST)))
     with ProcessPoolExecutor() as pool:
         for seed in range(1, ROUNDS + 1):
-            worths = [*pool.map(worth, candidates, *([each] * len(candidates) for each in (shape, seed)))]
+            worths = [
+                *pool.map(worth, candidates, *([each] * len(candidates) for each in (shape, seed)))
+            ]
             best = candidates[np.argsort(worths)[-KEPT:]]
-            drawn = random.normal(best.mean(axis=0), best.std(axis=0), (CANDIDATES - KEPT, len(LOWEST)))
+            drawn = random.normal(
+                best.mean(axis=0), best.std(axis=0), (CANDIDATES - KEPT, len(LOWEST))
+            )
             candidates = np.vstack([best, drawn.clip(LOWEST, HIGHEST)])
     return astuple(Script(*best.mean(axis=0).tolist()))[:-1]

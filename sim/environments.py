@@ -160,4 +160,6 @@ gymnasium.register("gibbsarm/Gridworld-v0", f"{__name__}:GridworldEnv", max_epis
 gymnasium.register(
     "gibbsarm/Fingertip-v0", "gibbsarm.sim.fingertip:FingertipEnv", max_episode_steps=200
 )
-gymnasium.register("gibbsarm/Push-v0", "gibbsarm.skills.push_environment:PushEnv", max_episode_steps=75)
+gymnasium.register(
+    "gibbsarm/Push-v0", "gibbsarm.skills.push_environment:PushEnv", max_episode_steps=75
+)

@@ -33,8 +33,13 @@ def solids(shape: str, height_m: float, foot_m: float) -> tuple[Solid, ...]:
     def solid(piece: Piece) -> Solid:
         sides = 4 if piece.width else 16
         turns = [math.tau * (n + 0.5) / sides for n in range(sides)]
-        half = [size / (math.sqrt(2) if piece.width else 2) for size in (piece.length, piece.width or piece.length)]
+        half = [
+            size / (math.sqrt(2) if piece.width else 2)
+            for size in (piece.length, piece.width or piece.length)
+        ]
         rim = [(piece.x + half[0] * math.cos(t), piece.y + half[1] * math.sin(t)) for t in turns]
-        return Solid(tuple((x * height_m, y * height_m, foot_m + z) for x, y in rim for z in (0, height_m)))
+        return Solid(
+            tuple((x * height_m, y * height_m, foot_m + z) for x, y in rim for z in (0, height_m))
+        )
 
     return tuple(map(solid, SHAPES[shape]))

@@ -46,7 +46,13 @@ from gibbsarm.storage.run import Run
 @venue_options
 @with_console
 def learn(
-    console: Console, /, venue: Venue, file: Path | None, resume: Run | None, watch: bool, **options: Any
+    console: Console,
+    /,
+    venue: Venue,
+    file: Path | None,
+    resume: Run | None,
+    watch: bool,
+    **options: Any,
 ) -> int:
     """Learn by practice: to reach, to push, a task of your own, or a Gymnasium environment."""
     if resume and file:

@@ -64,7 +64,9 @@ baud_option = click.option(
 rate_option = click.option(
     "--rate", "rate_hz", type=float, metavar="HZ", help="Ticks a second (20)."
 )
-task_option = click.option("--task", "own_task", metavar="push|FILE.py:NAME", help="Other than reaching.")
+task_option = click.option(
+    "--task", "own_task", metavar="push|FILE.py:NAME", help="Other than reaching."
+)
 points_option = click.option(
     "--to",
     type=comma_separated,

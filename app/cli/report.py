@@ -36,7 +36,11 @@ def report(console: Console, /, runs: list[Run], csv: bool, out: Path | None) ->
         title, flaws = f"{skill.subject}: {run.path.resolve().name}", history.flaws
         paths, text = (
             {"report": out or run.report_path},
-            page(title, [where(history), *skill.report(history.rows), about_run(skill, history)], flaws),
+            page(
+                title,
+                [where(history), *skill.report(history.rows), about_run(skill, history)],
+                flaws,
+            ),
         )
         if csv:
             write_atomically(paths.setdefault("csv", run.csv_path), records_as_csv(history.rows))

@@ -20,7 +20,9 @@ USUAL_PORT = 8642
 @click.command()
 @click.argument("run", type=Run)
 @click.option("--host", default="127.0.0.1", help="0.0.0.0 lets your whole network see it.")
-@click.option("--http-port", type=click.IntRange(0, 65535), metavar="N", help=f"{USUAL_PORT} if free.")
+@click.option(
+    "--http-port", type=click.IntRange(0, 65535), metavar="N", help=f"{USUAL_PORT} if free."
+)
 @click.option("--attached", is_flag=True, hidden=True)  # to a `learn`, by standard input
 @with_console
 def watch(console: Console, /, run: Run, host: str, http_port: int | None, attached: bool) -> int:
@@ -48,7 +50,9 @@ def watch(console: Console, /, run: Run, host: str, http_port: int | None, attac
 def being_watched(run: Run) -> Iterator[None]:
     """By a process of its own, which ends when this one does, however that is."""
     command = [sys.executable, "-P", "-m", "gibbsarm", "watch", "--attached", "--", run.path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, start_new_session=True) as watcher:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=2, start_new_session=True
+    ) as watcher:
         try:
             yield
         finally:

@@ -125,9 +125,7 @@ class Child:
     def _await_sound_sample(self, stream: Iterator[samples.Sample]) -> None:
         problem = "its pipe was closed"
         for _, sample in zip(range(MOST_BAD_FIRST_SAMPLES), stream, strict=False):
-            is_late = (
-                self._brief["real_time"] and sample.age_s > self._brief["settings"].max_age_s
-            )
+            is_late = self._brief["real_time"] and sample.age_s > self._brief["settings"].max_age_s
             if not (sample.problem or is_late):
                 return self._tell(ready={"value": sample.value})
             problem = sample.problem or (
@@ -150,6 +148,6 @@ class Child:
 
 
 if __name__ == "__main__":
-    with open(int(sys.argv[1]), "rb") as letter:
+    with os.fdopen(int(sys.argv[1]), "rb") as letter:
         brief = pickle.load(letter)
     Child(brief).run()

@@ -94,5 +94,3 @@ class JointInterpreter(Interpreter):
         if not hasattr(self.task, "observe"):
             return arm.joints_rad[self._moved]
         return numbers("observe", self.task.observe(arm), len(self._low))
-
-

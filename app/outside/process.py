@@ -67,7 +67,15 @@ def users_process(role: str, source: str, **brief: object) -> Iterator[UsersProc
         pickle.dump(brief, letter := undo.enter_context(tempfile.TemporaryFile()))
         letter.seek(0)
         child = subprocess.Popen(
-            [sys.executable, "-P", "-B", "-u", "-m", "gibbsarm.outside.child", str(letter.fileno())],
+            [
+                sys.executable,
+                "-P",
+                "-B",
+                "-u",
+                "-m",
+                "gibbsarm.outside.child",
+                str(letter.fileno()),
+            ],
             stdin=None if source == STANDARD_INPUT else subprocess.DEVNULL,
             stdout=2,  # standard output is for --json
             pass_fds=(*theirs, letter.fileno()),

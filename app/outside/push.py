@@ -51,9 +51,9 @@ class Push:
     # Any lower, and the guard would hold back most steps, for fear of the table.
     above_lowest_m = 0.021
     leash_m, lifts_from_rad = 0.15, 1.5
-    step_m, sideways_share, least_share, slowing_m, drift_share = 0.017, 0.6, 0.5, 0.04, 0.25
+    step_m, sideways_share, least_share, slowing_m, drift_share = 0.017, 0.6, 0.5, 0.04, 0.35
     # What it costs to be a radian round, until this near the goal, and to be away from the thing.
-    astray_m, fading_m, touching_m, away_cost = 0.009, 0.015, 0.035, 0.06
+    astray_m, fading_m, touching_m, away_cost = 0.009, 0.01, 0.035, 0.06
     # It has arrived when it is seen this near, and has all but stopped.
     arrived_m, stopped_m = 0.007, 0.003
     state_low = 0, 0.02, 0, -0.015, -0.015, -1, -1
@@ -95,13 +95,15 @@ class Push:
         return [at(step_m), at(step_m * -1j * view.side * self.sideways_share)]
 
     def tip_drift(self, arm: Any) -> list[float]:
+        """A little way round toward its back, and inward if the tip has gone far off."""
         view = self._view(arm)
         round_m = self.drift_share * view.astray_rad * view.away_m * min(view.distance_m / 0.01, 1)
-        return at(view.inward * -1j * view.side * min(round_m, self.step_m))
+        back_m = min(max(view.away_m - self.clear_of_things_m, 0), self.step_m)
+        return at(view.inward * complex(back_m, -view.side * min(round_m, self.step_m)))
 
     def reward(self, arm: Any) -> float:
         view = self._view(arm)
-        cost_m = view.distance_m + max(view.away_m - self.clear_of_things_m, 0) / 2
+        cost_m = view.distance_m
         cost_m += self.astray_m * view.astray_rad * min(view.distance_m / self.fading_m, 1)
         cost_m += self.away_cost * max(view.away_m - self.touching_m, 0)
         return 0 if self.done(arm) else -cost_m
@@ -165,7 +167,9 @@ class Push:
         """Behind the thing, or as nearly so as it can reach."""
         side = math.copysign(1, ((self.middle_m - place_m) / way).imag)
         for degrees in (0, 20, -20, 40, -40, 60, -60, 80, -80):
-            spot_m = place_m - way * cmath.rect(self.clear_of_things_m, side * math.radians(degrees))
+            spot_m = place_m - way * cmath.rect(
+                self.clear_of_things_m, side * math.radians(degrees)
+            )
             over_m, down_m = at(spot_m, self.over_things_m), at(spot_m, self._height_m)
             if abs(spot_m) < self.farthest_m and arm.can_reach(over_m) and arm.can_reach(down_m):
                 self._lift(arm)

@@ -15,7 +15,7 @@ from gibbsarm.controller.steering.aim import FREE, Aim
 from gibbsarm.controller.steering.jacobian import JacobianSteering
 from gibbsarm.controller.steering.planner import Planner
 from gibbsarm.firmware_bridge.zeros import jaw_range_rad
-from gibbsarm.outside.tasks import Exchange, Floats, Interpreter, Question, Reading, Stage, numbers
+from gibbsarm.outside.tasks import Exchange, Floats, Interpreter, Question, Stage, numbers
 
 USUAL_DECISION_SECONDS = 0.1
 MOST_ACTIONS, LONGEST_STEP_M = 8, 0.05
@@ -82,12 +82,18 @@ class TipInterpreter(Interpreter):
         super().__init__(kind, stage)
         model, task = stage.model, self.task
         if not model.has_geometry or hasattr(task, "joints"):
-            raise BadInputError("a task with tip_steps needs a model of the arm, and names no joints")
+            raise BadInputError(
+                "a task with tip_steps needs a model of the arm, and names no joints"
+            )
         given_s = getattr(task, "decision_seconds", USUAL_DECISION_SECONDS)
-        self.ticks = max(round(checks.number("decision_seconds", given_s, 0.02, 2) * stage.rate_hz), 1)
+        self.ticks = max(
+            round(checks.number("decision_seconds", given_s, 0.02, 2) * stage.rate_hz), 1
+        )
         self.openings = checks.numbers("openings", getattr(task, "openings", (0, 0)), 2, 0, 1)
         if self.openings[0] > self.openings[1] or (self.openings[1] and not stage.jaw_span_rad):
-            raise BadInputError("openings are the least and then the most, of a jaw that can be driven")
+            raise BadInputError(
+                "openings are the least and then the most, of a jaw that can be driven"
+            )
         if model.jaw and stage.jaw_span_rad:
             angles_rad = np.multiply(self.openings, stage.jaw_span_rad).tolist()
             range_rad = jaw_range_rad(model.jaw, stage.jaw_span_rad, *angles_rad)
@@ -101,7 +107,10 @@ class TipInterpreter(Interpreter):
     def _start(self) -> None:
         self._stance_rad, self._pointing, self._may_move = self.stage.first.aim_rad, FREE, False
         self._steps_m = np.zeros((0, 3))
-        sample = np.resize(self.stage.first.sample if len(self.stage.first.sample) else np.nan, self.stage.sensor.width)
+        sample = np.resize(
+            self.stage.first.sample if len(self.stage.first.sample) else np.nan,
+            self.stage.sensor.width,
+        )
         self.hear(self.stage.first._replace(sample=sample, opening=self.openings[0]))
 
     def try_out(self) -> None:
@@ -113,7 +122,11 @@ class TipInterpreter(Interpreter):
                 raise TimeoutError
             pose_rad, later_s = order.moves[0, :-1], self.question.seconds + self._period_s
             return self.question._replace(
-                seconds=later_s, opening=order.moves[0, -1], tip_m=self._chain.tip_m(pose_rad), joints_rad=pose_rad, aim_rad=pose_rad
+                seconds=later_s,
+                opening=order.moves[0, -1],
+                tip_m=self._chain.tip_m(pose_rad),
+                joints_rad=pose_rad,
+                aim_rad=pose_rad,
             )
 
         self.carry_out = obey
@@ -122,7 +135,7 @@ class TipInterpreter(Interpreter):
             self.judge()
         except TimeoutError:
             raise BadInputError(
-                f"in a rehearsal no episode began within {REHEARSED_DECISIONS * self._period_s:.0f} s: "
+                f"no episode began in {REHEARSED_DECISIONS * self._period_s:.0f} s of rehearsal: "
                 "check that the sensor sees what the task needs, and that it is within reach"
             ) from None
         self.task = type(self.task)()
@@ -188,7 +201,9 @@ class TipInterpreter(Interpreter):
             return self.holding
         reward, is_done = self._judge(self.arm)
         is_over = is_done or self.reading.seconds - self._began_s >= self._episode_seconds
-        return Order(self.holding.moves if is_over else self._moves(), state, reward, is_done, is_over)
+        return Order(
+            self.holding.moves if is_over else self._moves(), state, reward, is_done, is_over
+        )
 
     def _state(self) -> Floats | None:
         if not hasattr(self.task, "observe"):
@@ -219,7 +234,11 @@ class TipInterpreter(Interpreter):
         with suppress(ValueError, TypeError):
             steps = np.array([[*row, 0][:4] for row in given if len(row) in (3, 4)], float)
             is_whole = len(steps) == len(given) == (self.actions or len(steps))
-            if is_whole and 0 < len(steps) <= MOST_ACTIONS and (np.abs(steps) <= (*[LONGEST_STEP_M] * 3, 1)).all():
+            if (
+                is_whole
+                and 0 < len(steps) <= MOST_ACTIONS
+                and (np.abs(steps) <= (*[LONGEST_STEP_M] * 3, 1)).all()
+            ):
                 return steps
         raise BadInputError(
             f"tip_steps must return the same number of rows each time, 1 to {MOST_ACTIONS}, of x, "
@@ -237,7 +256,9 @@ class TipInterpreter(Interpreter):
                 raise Unreachable(f"the tip cannot come near the table at {place_m}")
         for _ in range(HEIGHT_HALVINGS):
             middle_m = (low_m + high_m) / 2
-            low_m, high_m = (low_m, middle_m) if self.is_usable((*place_m, middle_m)) else (middle_m, high_m)
+            low_m, high_m = (
+                (low_m, middle_m) if self.is_usable((*place_m, middle_m)) else (middle_m, high_m)
+            )
         return high_m
 
     def move_to(self, aim: Aim, straight: bool) -> None:
@@ -254,7 +275,9 @@ class TipInterpreter(Interpreter):
 
     def grip(self, opening: float) -> None:
         turn_rad = abs(opening - self.question.opening) * self.stage.jaw_span_rad
-        self.wait(turn_rad / min(JAW_RAD_S, self.stage.limits.speed_rad_s) + JAW_SETTLING_S, opening)
+        self.wait(
+            turn_rad / min(JAW_RAD_S, self.stage.limits.speed_rad_s) + JAW_SETTLING_S, opening
+        )
 
     def wait(self, seconds: float, opening: float | None = None) -> None:
         for _ in range(math.ceil(seconds / self._period_s - 1e-9)):

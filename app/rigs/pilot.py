@@ -102,7 +102,11 @@ class Pilot:
         """A task of tip steps first sets the jaw, and was tried out from the raised pose."""
         self.rise()
         is_away = np.abs(self.pose_rad - self.rig.raised_rad).max() > MISSED_RAD
-        if isinstance(task, TipTask) and is_away and (why := self.move_joints(self.rig.raised_rad).why_missed):
+        if (
+            isinstance(task, TipTask)
+            and is_away
+            and (why := self.move_joints(self.rig.raised_rad).why_missed)
+        ):
             raise ArmFault(f"the task could not begin: {why}", "missed")
 
     def wait(self, seconds: float) -> None:

@@ -19,6 +19,7 @@ from gibbsarm.firmware_bridge.drivers.feetech import sts3215_stiffness, sts_top_
 from gibbsarm.firmware_bridge.kits import GRIPPER_SPAN_RAD
 from gibbsarm.rigs.rig import ArmRig
 from gibbsarm.settings import RunSettings
+from gibbsarm.settings.sensor import OVERHEAD
 from gibbsarm.sim.arm import SimulatedArm
 from gibbsarm.sim.physics import TOP_DUTY, Physics
 from gibbsarm.sim.sensor import SimulatedSensor

@@ -23,8 +23,19 @@ PUSH = "push"
 # What pushing has unless it is told otherwise.
 PUSH_SETTINGS = {
     "minutes": 10,
-    "physics": {"cubes": [[0.255, 0.0, 0.0]], "thing_height_m": 0.05, "thing_kg": 0.06, "thing_friction": 0.4},
-    "sensor": {"source": OVERHEAD, "measures": "other", "extras": 3, "things": ["red"], "delay_s": 0.1},
+    "physics": {
+        "cubes": [[0.255, 0.0, 0.0]],
+        "thing_height_m": 0.05,
+        "thing_kg": 0.06,
+        "thing_friction": 0.4,
+    },
+    "sensor": {
+        "source": OVERHEAD,
+        "measures": "other",
+        "extras": 3,
+        "things": ["red"],
+        "delay_s": 0.1,
+    },
 }
 
 Values = dict[str, Any]
@@ -48,7 +59,9 @@ def load(path: Path | None, options: Values, parse: Callable[[Values], Parsed]) 
 
 
 def _for_pushing(filed: Values, is_real: bool) -> Values:
-    filed = _merged({k: v for k, v in PUSH_SETTINGS.items() if k != "minutes" or "steps" not in filed}, filed)
+    filed = _merged(
+        {k: v for k, v in PUSH_SETTINGS.items() if k != "minutes" or "steps" not in filed}, filed
+    )
     source = section(filed, "sensor")["source"]
     usual = WEBCAM if is_real else OVERHEAD
     return _merged(filed, {"sensor": {"source": usual if source in (WEBCAM, OVERHEAD) else source}})

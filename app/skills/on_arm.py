@@ -24,7 +24,16 @@ from gibbsarm.settings.sensor import SIMULATED
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 from gibbsarm.sim.physics import Physics
 from gibbsarm.sim.things import solids
-from gibbsarm.skills.exhibits import CURVE_POINTS, Curve, Exhibit, Floats, Histogram, Motion, Section, Table
+from gibbsarm.skills.exhibits import (
+    CURVE_POINTS,
+    Curve,
+    Exhibit,
+    Floats,
+    Histogram,
+    Motion,
+    Section,
+    Table,
+)
 from gibbsarm.skills.skill import Skill
 from gibbsarm.storage.records import Records
 from gibbsarm.storage.run import tick_of
@@ -159,14 +168,21 @@ class ArmSkill(Skill[RunSettings]):
         if not sensor.extras:
             return motion
         physics = settings.physics or Physics(thing_height_m=max(sensor.things_height_m, 0.01))
-        shape = solids(physics.shape, physics.thing_height_m, settings.limits.table_under(settings.body))
+        shape = solids(
+            physics.shape, physics.thing_height_m, settings.limits.table_under(settings.body)
+        )
         return motion._replace(things=self.things(rows), shape=shape)
 
     def things(self, rows: Records) -> Floats:
         """The x, y and turn of each thing at each tick, or NaN."""
-        sensor, was_seen = self.settings.sensor, rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0
+        sensor, was_seen = (
+            self.settings.sensor,
+            rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0,
+        )
         samples = np.where(was_seen[:, None], rows["sample"], np.nan)
-        seen = (things_in(each, sensor, self.settings.model, self.settings.limits) for each in samples)
+        seen = (
+            things_in(each, sensor, self.settings.model, self.settings.limits) for each in samples
+        )
         places = [[(*t.place_m, t.turn_rad) if t else [np.nan] * 3 for t in each] for each in seen]
         return np.reshape(places, (len(rows), len(places[0]) if places else 0, 3))
 

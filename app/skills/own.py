@@ -30,7 +30,16 @@ def stage_of(rig: ArmRig, seed: list[int], goal: Any = None) -> Stage:
     guard, settings, pose_rad = rig.loop.guard, rig.settings, rig.raised_rad
     sample, tip_m = np.array(rig.first_sample()), guard.chain.tip_m(pose_rad)
     first = Question(0.0, False, 0.0, tip_m, sample, pose_rad, pose_rad)
-    return Stage(guard.model, guard.limits, settings.sensor, settings.rate_hz, rig.jaw_span_rad, seed, first, goal)
+    return Stage(
+        guard.model,
+        guard.limits,
+        settings.sensor,
+        settings.rate_hz,
+        rig.jaw_span_rad,
+        seed,
+        first,
+        goal,
+    )
 
 
 def _rewards(rows: Records) -> Floats:
@@ -76,8 +85,8 @@ class OwnSkill(ArmSkill):
             began = [*self.learned.part(self.part).get("moved", ())], len(controller.action_low)
             if not fits or began != (moved, actions):
                 raise BadInputError(
-                    "the task's joints or tip steps must stay as when the run began, and its states within "
-                    "the ranges of then: start a new run to change them"
+                    "the task's joints or tip steps must stay as when the run began, and its "
+                    "states within the ranges of then: start a new run to change them"
                 )
         basics = controller, rig.loop.guard, rig.loop.clock, process.fds, frozen
         if moved:
@@ -87,7 +96,9 @@ class OwnSkill(ArmSkill):
     def changes(self, own: RunSettings) -> Iterable[tuple[str, bool]]:
         """Tip steps mean the same on an arm that has been fitted again."""
         is_of_tip = "moved" not in self.learned.part(self.part)
-        return [(name, has) for name, has in super().changes(own) if not (is_of_tip and name == "arm")]
+        return [
+            (name, has) for name, has in super().changes(own) if not (is_of_tip and name == "arm")
+        ]
 
     def goals_m(self, rows: Records) -> Floats | None:
         goals_m = rows["target" if self.settings.sensor else "target_m"]

@@ -37,7 +37,12 @@ class Practised:
 
 
 def practise(
-    venue: Venue, file: Path | None, resume: Run | None, out: Path | None, onlooker: Callable[[Run], AbstractContextManager[Any]] = nullcontext, **options: Any
+    venue: Venue,
+    file: Path | None,
+    resume: Run | None,
+    out: Path | None,
+    onlooker: Callable[[Run], AbstractContextManager[Any]] = nullcontext,
+    **options: Any,
 ) -> Practised:
     """Begin a run from a settings file, or resume one: in place, or with `out` on a copy."""
     in_place = resume and (out is None or out.resolve() == resume.path.resolve())

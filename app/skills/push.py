@@ -67,7 +67,9 @@ class PushSkill(OwnSkill):
         places_m = self.things(lasts)[:, :1, :2].reshape(-1, 2)
         errors_m = np.linalg.norm(places_m - lasts["target"][:, :2], axis=1)
         errors_m = np.nan_to_num(errors_m, nan=Push.goal_distances_m[1])
-        return Score(lasts["target"][:, :2], errors_m, errors_m <= TOLERANCE_M, METRES), lasts["tick"]
+        return Score(lasts["target"][:, :2], errors_m, errors_m <= TOLERANCE_M, METRES), lasts[
+            "tick"
+        ]
 
     def _practised(self, stretches: list[Records]) -> tuple[Floats, Floats]:
         pushes = [self._pushes(rows) for rows in stretches]
@@ -103,7 +105,10 @@ class PushSkill(OwnSkill):
         min_success = checks.number("--min-success", options.get("min_success", 0), 0, 1)
         seed = checks.whole_number("--seed", options.get("seed", self.settings.seed), 0, MAX_SEED)
         skill = type(self)(dataclasses.replace(self.settings, seed=seed), self.learned)
-        ticks, pieces = round((goals + 1) * PATIENCE_SECONDS * self.settings.rate_hz), list[Records]()
+        ticks, pieces = (
+            round((goals + 1) * PATIENCE_SECONDS * self.settings.rate_hz),
+            list[Records](),
+        )
         with venue.open_rig(skill.settings, self.learned) as rig:
             task, _ = skill.practice(rig, frozen=True)
             task.episodes_left = goals
@@ -115,11 +120,12 @@ class PushSkill(OwnSkill):
 
     def _checked_goal(self, goal: Any) -> tuple[float, ...]:
         goal_m = checks.vector("a goal on the table", goal, 2)
-        if is_outside(complex(*goal_m), Push.middle_m, np.subtract(Push.strays_m, 0.015)):
+        along_m, across_m = ellipse_m = np.subtract(Push.strays_m, TOLERANCE_M)
+        if is_outside(complex(*goal_m), Push.middle_m, ellipse_m):
             raise Unreachable(
-                f"goal {listed(goal_m)} is outside where the arm can get behind a thing: an "
-                f"ellipse about x = {Push.middle_m.real}, which reaches {Push.strays_m[0] - 0.015:.2f} "
-                f"along x and {Push.strays_m[1] - 0.015:.3f} along y"
+                f"goal {listed(goal_m)} is not where the arm can get behind a thing: that is an "
+                f"ellipse about x = {Push.middle_m.real}, out to {along_m:g} along x and "
+                f"{across_m:g} along y"
             )
         return goal_m
 
@@ -138,7 +144,9 @@ class PushSkill(OwnSkill):
             pilot.move_to(Aim((x_m, y_m, Push.over_things_m)))
         places_m = skill.things(pilot.look())[:, :1, :2].reshape(-1, 2)
         if not len(places_m := places_m[np.isfinite(places_m).all(axis=1)]):
-            return Arrival(Push.goal_distances_m[1], seconds, "policy", why_missed="the thing is not in view")
+            return Arrival(
+                Push.goal_distances_m[1], seconds, "policy", why_missed="the thing is not in view"
+            )
         error_m = math.dist(np.median(places_m, axis=0), goal_m)
         why = None if error_m <= TOLERANCE_M else f"the thing is not there after {TRIES} pushes"
         return Arrival(error_m, seconds, "policy", why_missed=why)

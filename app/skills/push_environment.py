@@ -39,7 +39,10 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
         delay_s = PUSH_SETTINGS["sensor"]["delay_s"] - 1 / 20
         options = {"physics": self._physics, "sensor": {"delay_s": delay_s}}
         self.rig = rig = SimulatedRig(load_settings(None, own_task=PUSH, seed=seed, **options))
-        self._ring, self._gliding = rig.record(), Gliding(rig.loop.guard, rig.settings.rate_hz).look_on()
+        self._ring, self._gliding = (
+            rig.record(),
+            Gliding(rig.loop.guard, rig.settings.rate_hz).look_on(),
+        )
         self.interpreter = TipInterpreter(self.task, stage_of(rig, [seed]))
         self.interpreter.carry_out, self._sample = self._carry_out, np.array(rig.first_sample())
 
@@ -50,7 +53,9 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
         outcome, seconds = rig.run(gliding, ticks), rig.tick_count / rig.settings.rate_hz
         if outcome != Outcome.FINISHED or (action is None and seconds > self._given_up_s):
             raise ArmFault(rig.explain(outcome) or "the thing is out of reach")
-        self._sample = next((row["sample"] for row in self._ring.drain()[::-1] if row["sample"].any()), self._sample)
+        self._sample = next(
+            (row["sample"] for row in self._ring.drain()[::-1] if row["sample"].any()), self._sample
+        )
         joints_rad, gave_up, gliding.gave_up = rig.angles_rad()[0], gliding.gave_up, False
         pose_rad = rig.loop.guard.state["goal_rad"].copy() if gave_up else gliding.pose_rad
         tip_m = rig.loop.guard.chain.tip_m(joints_rad)
@@ -62,7 +67,10 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
             self._begin(int(self.np_random.integers(2**31)))
         self._given_up_s = self.interpreter.question.seconds + LONGEST_RESET_S
         self._order = self.interpreter.begin()
-        self._level, self._state = self.interpreter.task.reward(self.interpreter.arm), self._order.state
+        self._level, self._state = (
+            self.interpreter.task.reward(self.interpreter.arm),
+            self._order.state,
+        )
         return self._observation, self._info()
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, Info]:

@@ -239,7 +239,9 @@ class ReachSkill(ArmSkill):
             outcome = rig.run(tour, 1000)
             poses_rad.append(ring.drain()["joints_rad"])
         shown_rad = np.vstack(poses_rad)[1:]
-        goals_m = np.array([points_m(p)[-1] for p in self._unseen_poses(rig, SHOWN_GOALS, settings.seed)])
+        goals_m = np.array(
+            [points_m(p)[-1] for p in self._unseen_poses(rig, SHOWN_GOALS, settings.seed)]
+        )
         visits = np.arange(len(shown_rad)) * SHOWN_GOALS // max(len(shown_rad), 1)
         body = settings.body
         if settings.damage and tick_of(self.learned) > settings.damage.tick:

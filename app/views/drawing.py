@@ -53,8 +53,9 @@ class Drawing(NamedTuple):
             elements += f"<g{hidden}>{''.join(map(self._element, frame))}</g>"
         svg = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{caption}">'
         controls = (len(self.frames) > 1) * (
-            f'<div class="controls" data-seconds="{self.seconds:g}"><button>Pause</button><input '
-            f'type="range" aria-label="Time" value="0" max="{len(self.frames) - 1}"><output></output></div>'
+            f'<div class="controls" data-seconds="{self.seconds:g}"><button>Pause</button>'
+            f'<input type="range" aria-label="Time" value="0" max="{len(self.frames) - 1}">'
+            "<output></output></div>"
         )
         return f"<figure><figcaption>{caption}</figcaption>{svg}{elements}</svg>{controls}</figure>"
 

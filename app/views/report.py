@@ -37,7 +37,9 @@ td, th { padding: .25em 1.2em .25em 0; border-bottom: 1px solid #e3e8ee; text-al
 text { font-size: 12px } polyline { stroke-linejoin: round; stroke-linecap: round }
 .controls { display: flex; gap: .6em; align-items: center; font-size: 14px } input { flex: 1 }
 button { width: 5em } output { width: 3.5em } polygon { stroke-width: .6; stroke-linejoin: round }
-""" + "".join(f".{name} {{ fill: {fill}; stroke: {edge} }}" for name, (fill, edge) in SOLIDS.items())
+""" + "".join(
+    f".{name} {{ fill: {fill}; stroke: {edge} }}" for name, (fill, edge) in SOLIDS.items()
+)
 PLAYER = """
 for (const controls of document.querySelectorAll(".controls")) {
   const [button, slider, clock] = controls.children;
@@ -83,7 +85,9 @@ def framed(title: str, body: str, script: str) -> str:
 
 
 def html_of(contents: Iterable[str | Section]) -> str:
-    return "\n".join(_section(p) if isinstance(p, Section) else f"<p>{escape(p)}</p>" for p in contents)
+    return "\n".join(
+        _section(p) if isinstance(p, Section) else f"<p>{escape(p)}</p>" for p in contents
+    )
 
 
 def _section(section: Section) -> str:

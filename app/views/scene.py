@@ -87,7 +87,10 @@ def _filmed(motion: Motion) -> tuple[Drawing, Camera]:
             corners = outlines[place][number]
             is_new = (corners != np.roll(corners, 1, axis=0)).any(axis=1)
             marks += [Mark(shapes[place][0], corners[is_new])] if is_new.sum() > 1 else []
-        if motion.goals_m is not None and np.isfinite(goal_m := motion.goals_m[ticks][number]).all():
+        if (
+            motion.goals_m is not None
+            and np.isfinite(goal_m := motion.goals_m[ticks][number]).all()
+        ):
             marks.append(Mark("goal", camera.on_page(goal_m)))
         frames.append(marks)
     table = [Mark("grid", line) for line in camera.on_page(camera.table_m)]
@@ -97,6 +100,13 @@ def _filmed(motion: Motion) -> tuple[Drawing, Camera]:
 def draw_still(motion: Motion) -> Drawing:
     """The arm as it ends, with the path of its tip and all its goals."""
     (moving, camera), tips_m = _filmed(motion), _frames(motion.body, motion.poses_rad)[-1][0]
-    goals = {tuple(np.ravel(m.points)): m for frame in moving.frames for m in frame if m.style == "goal"}
-    marks = [*moving.marks, *moving.frames[-1], Mark("path", camera.on_page(tips_m)), *goals.values()]
+    goals = {
+        tuple(np.ravel(m.points)): m for frame in moving.frames for m in frame if m.style == "goal"
+    }
+    marks = [
+        *moving.marks,
+        *moving.frames[-1],
+        Mark("path", camera.on_page(tips_m)),
+        *goals.values(),
+    ]
     return Drawing(motion.caption, marks)

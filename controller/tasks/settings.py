@@ -48,17 +48,17 @@ OWN_TASK_CONTROLLER = Settings(
 
 PUSH_CONTROLLER = default_settings(7, 2, "smooth").changed(
     {
-        "hit_probability": 0.2,
+        "hit_probability": 0.28,
         "min_tile_order": 3,
         "max_tile_order": 6,
-        "temperature": 0.8,
+        "temperature": 0.5,
         "hold_chance": 0,
         "discount": 0.88,
         "step_size": 0.12,
         "gap_widening": 0.3,
         "settling": 4,
         "baseline_lessons": 0,
-        "replay_updates": 192,
+        "replay_updates": 96,
         "imagined_share": 0,
     }
 )

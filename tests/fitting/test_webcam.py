@@ -16,7 +16,6 @@ from gibbsarm.sim.urdf import load_urdf
 from gibbsarm.storage.records import load_records
 
 
-
 def draw_shape(picture, corners, colour):
     cv2.fillConvexPoly(
         picture, np.rint(np.multiply(corners, 16)).astype(np.int32), colour, cv2.LINE_AA, 4

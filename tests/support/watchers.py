@@ -133,7 +133,10 @@ class Camera(Tracker):
         return Finder(SensorSettings("webcam"))
 
     def frame(self, pose_rad, earlier_rad=None, cube=None):
-        """What moved since the earlier pose is smeared. `cube` is its corners, the top ones last."""
+        """What moved since the earlier pose is smeared. `cube` is its corners, the top ones last.
+
+        It has a blue patch of half its width.
+        """
         exposures = [self._drawn(p, cube) for p in (pose_rad, earlier_rad) if p is not None]
         return self.film.develop(cv2.addWeighted(exposures[0], 0.5, exposures[-1], 0.5, 0))
 
@@ -162,7 +165,10 @@ class Camera(Tracker):
         return picture
 
     def _draw_cube(self, picture, corners_m):
-        for seen_m, colour in (corners_m, WHITE), (corners_m[4:], BLUE):
+        for seen_m, colour in (
+            (corners_m, WHITE),
+            ((corners_m[4:] + corners_m[4:].mean(axis=0)) / 2, BLUE),
+        ):
             outline = cv2.convexHull(np.rint(self.view(seen_m) * 16).astype(np.int32))
             cv2.fillConvexPoly(picture, outline, colour, cv2.LINE_AA, 4)
         return -1
