@@ -39,8 +39,9 @@ class Push:
     """The learner pushes. Geometry sets the tip down, draws it round behind, and fetches strays."""
 
     episode_seconds, decision_seconds = 15, 0.2
-    # Goals lie within the first ellipse, and a thing outside the second has strayed.
-    middle_m, goals_m, strays_m = 0.255 + 0j, (0.04, 0.09), (0.065, 0.14)
+    # Goals lie within the first ellipse. A thing is fetched if it starts outside the second, or is
+    # pushed outside the third.
+    middle_m, goals_m, strays_m, bounds_m = 0.255 + 0j, (0.04, 0.09), (0.06, 0.13), (0.08, 0.16)
     goal_distances_m = 0.05, 0.1
     # The tip clears any thing this far from its marker, and at this height.
     clear_of_things_m, over_things_m = 0.09, 0.085
@@ -51,7 +52,7 @@ class Push:
     # Any lower, and the guard would hold back most steps, for fear of the table.
     above_lowest_m = 0.021
     leash_m, lifts_from_rad = 0.15, 1.5
-    step_m, sideways_share, least_share, slowing_m, drift_share = 0.017, 0.6, 0.5, 0.04, 0.35
+    step_m, sideways_share, least_share, slowing_m, drift_share = 0.017, 0.5, 0.4, 0.04, 0.35
     # What it costs to be a radian round, until this near the goal, and to be away from the thing.
     astray_m, fading_m, touching_m, away_cost = 0.009, 0.01, 0.035, 0.06
     # It has arrived when it is seen this near, and has all but stopped.
@@ -69,11 +70,8 @@ class Push:
         turn_rad = cmath.phase(left_m / unit(gap_m))
         return View(unit(gap_m), abs(gap_m), abs(turn_rad), 1 if turn_rad >= 0 else -1, abs(left_m))
 
-    def _has_strayed(self, thing: Any) -> bool:
-        return is_outside(complex(*thing.place_m), self.middle_m, self.strays_m)
-
     def observe(self, arm: Any) -> Any:
-        if not (thing := arm.things[0]) or self._has_strayed(thing):
+        if not (thing := arm.things[0]) or is_outside(complex(*thing.place_m), self.middle_m, self.bounds_m):
             return None
         if (view := self._view(arm)).away_m > self.leash_m:
             return None
@@ -130,7 +128,7 @@ class Push:
             arm.wait(0 if arm.things[0] else 0.2)
         if thing := arm.things[0]:
             place_m = complex(*thing.place_m)
-            if self._has_strayed(thing):
+            if is_outside(place_m, self.middle_m, self.strays_m):
                 if self._fetch(arm, place_m):
                     return False
             elif self._get_behind(arm, place_m):

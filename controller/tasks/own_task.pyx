@@ -44,7 +44,8 @@ cdef class OwnTask(Task):
         self, controller, Guard guard not None, Clock clock not None, fds, is_frozen, int rest
     ):
         self.learner, self.chain, self.clock = controller.learner, guard.chain, clock
-        self.is_frozen, self.patience_ns, self.episodes_left = is_frozen, PATIENCE_SECONDS * 10**9, -1
+        self.is_frozen, self.episodes_left = is_frozen, -1
+        self.patience_ns = PATIENCE_SECONDS * 10**9
         self.channel = Channel(*fds, STATE + self.learner.state_dimensions + rest)
         self.state = {"ticks": np.zeros(1, np.int64), "last_reward": np.full(1, np.nan)}
         self.ticks, self.last_reward = self.state["ticks"], self.state["last_reward"]

@@ -55,7 +55,7 @@ PUSH_CONTROLLER = default_settings(7, 2, "smooth").changed(
         "hold_chance": 0,
         "discount": 0.88,
         "step_size": 0.12,
-        "gap_widening": 0.3,
+        "gap_widening": 0.4,
         "settling": 4,
         "baseline_lessons": 0,
         "replay_updates": 96,

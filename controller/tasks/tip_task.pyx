@@ -104,8 +104,8 @@ cdef class TipTask(OwnTask):
         self, controller, Guard guard not None, clock, fds, is_frozen, int ticks_per_decision,
         openings, double jaw_span_rad,
     ):
-        rows = 1 + len(controller.action_low)
-        super().__init__(controller, guard, clock, fds, is_frozen, 3 + rows * (guard.joint_count + 1))
+        rest = 3 + (1 + len(controller.action_low)) * (guard.joint_count + 1)
+        super().__init__(controller, guard, clock, fds, is_frozen, rest)
         self.guard, self.gliding = guard, Gliding(guard, self.clock.rate_hz)
         self.ticks_per_decision, self.jaw_span_rad = ticks_per_decision, jaw_span_rad
         self.least_opening, self.most_opening = self.openings = tuple(openings)
