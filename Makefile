@@ -6,7 +6,7 @@ STUBBED := $(subst /,.,$(patsubst %.pyx,gibbsarm/%,$(filter %.pyx,$(COMPILED))))
 
 .PHONY: demo test test-quick lint test-install test-firmware test-arm test-lerobot test-crashes fuzz soak
 .PHONY: bench bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym bench-physics
-.PHONY: bench-move bench-fit bench-push
+.PHONY: bench-move bench-fit bench-push test-browser
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
@@ -42,6 +42,10 @@ test-lerobot:
 	$(MAKE) VENV=.venv-lerobot .venv-lerobot/lerobot.installed .venv-lerobot/built
 	.venv-lerobot/bin/python -m pip install --quiet --no-deps lerobot==0.4.4
 	.venv-lerobot/bin/pytest tests/lerobot/test_follower.py
+
+test-browser: $(VENV)/browser.installed $(VENV)/built
+	tests/need_packages.sh chromium chromium-driver
+	$(BIN)/pytest tests/browser/test_pages.py
 
 test-crashes: $(VENV)/test.installed $(VENV)/built
 	$(BIN)/python benchmarks/crashes.py

@@ -70,8 +70,11 @@ class Push:
         turn_rad = cmath.phase(left_m / unit(gap_m))
         return View(unit(gap_m), abs(gap_m), abs(turn_rad), 1 if turn_rad >= 0 else -1, abs(left_m))
 
+    def is_out_of_bounds(self, thing: Any) -> bool:
+        return is_outside(complex(*thing.place_m), self.middle_m, self.bounds_m)
+
     def observe(self, arm: Any) -> Any:
-        if not (thing := arm.things[0]) or is_outside(complex(*thing.place_m), self.middle_m, self.bounds_m):
+        if not (thing := arm.things[0]) or self.is_out_of_bounds(thing):
             return None
         if (view := self._view(arm)).away_m > self.leash_m:
             return None

@@ -8,7 +8,7 @@ import numpy as np
 from gibbsarm.controller import BadInputError, Controller, checks
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.tasks.own_task import JointTask, OwnTask
-from gibbsarm.controller.tasks.settings import OWN_TASK_CONTROLLER
+from gibbsarm.controller.tasks.settings import OWN_TASK_BOXES, OWN_TASK_CONTROLLER
 from gibbsarm.controller.tasks.tip_task import TipTask
 from gibbsarm.findings import Finding
 from gibbsarm.outside.tasks import Question, Stage
@@ -16,6 +16,7 @@ from gibbsarm.rigs.pilot import Pilot
 from gibbsarm.rigs.rig import ArmRig
 from gibbsarm.rigs.wiring import Venue
 from gibbsarm.settings import RunSettings
+from gibbsarm.settings.arm import parse_settings
 from gibbsarm.settings.files import MAX_STEPS, Values, section
 from gibbsarm.skills.exhibits import CURVE_POINTS, Curve, Floats, Section
 from gibbsarm.skills.on_arm import ArmSkill, is_within, run_recorded
@@ -48,11 +49,16 @@ def _rewards(rows: Records) -> Floats:
 
 
 class Rewards:
-    total, count = 0.0, 0
+    total, count, episodes, done, _was_between = 0.0, 0, 0, 0, True
 
     def take(self, rows: Records) -> None:
         self.total += float(np.nansum(given := _rewards(rows)))
         self.count += int(np.isfinite(given).sum())
+        events = rows["events"][rows["events"] & int(Event.TASK_PAUSED) == 0]
+        between = np.append(self._was_between, events & int(Event.BETWEEN_EPISODES) != 0)
+        self.episodes += int((between[1:] & ~between[:-1]).sum())
+        self.done += np.count_nonzero(events & int(Event.ARRIVED))
+        self._was_between = bool(between[-1])
 
     @property
     def mean(self) -> float | None:
@@ -66,6 +72,11 @@ class OwnSkill(ArmSkill):
     @staticmethod
     def claims(values: Values) -> bool:
         return bool(values.get("own_task")) or section(values, "sensor").get("measures") == "reward"
+
+    @classmethod
+    def parse(cls, values: Values) -> RunSettings:
+        is_smooth = section(values, "controller").get("layout", "smooth") == "smooth"
+        return parse_settings(values, cls.usual_controller if is_smooth else OWN_TASK_BOXES)
 
     def practice(
         self, rig: ArmRig, *, frozen: bool = False, goal: Any = None
@@ -126,8 +137,11 @@ class OwnSkill(ArmSkill):
             ending = run_recorded(rig, venue, task, ticks, "Performing", rewards.take)
         mean = rewards.mean
         figure = "No episode had begun, so no reward" if mean is None else f"Mean reward {mean:.4g}"
-        figures = {"steps": rig.tick_count, "mean_reward": mean}
-        return Performance(Finding(figures, [f"{figure} over {rig.tick_count:,} ticks"]), ending)
+        found = Finding({"steps": rig.tick_count, "mean_reward": mean})
+        found.add(f"{figure} over {rig.tick_count:,} ticks")
+        ended = f"{rewards.done} of {rewards.episodes} episodes were done"
+        found.add(ended * bool(rewards.done), episodes=rewards.episodes, done=int(rewards.done))
+        return Performance(found, ending)
 
     def perform(self, pilot: Pilot, goal: Any, **options: Any) -> float | None:
         checks.check_names(options, ["steps"], "option")

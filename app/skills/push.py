@@ -14,7 +14,6 @@ from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.steering.aim import Aim
 from gibbsarm.controller.steering.planner import listed
 from gibbsarm.controller.tasks.own_task import OwnTask
-from gibbsarm.controller.tasks.settings import PUSH_CONTROLLER
 from gibbsarm.findings import Finding
 from gibbsarm.outside.push import Push, is_outside
 from gibbsarm.rigs.pilot import Arrival, Pilot
@@ -42,7 +41,7 @@ def _is_pushing(rows: Records) -> Any:
 
 
 class PushSkill(OwnSkill):
-    what, usual_controller = "pushing", PUSH_CONTROLLER
+    what = "pushing"
     eval_options = ("goals", "seed", "min_success")
 
     @staticmethod
@@ -90,13 +89,16 @@ class PushSkill(OwnSkill):
     def review(self, task: OwnTask, run: Run) -> Finding:
         reached, _ = self._practised(stretches := History.of(run).rows)
         found = Finding({"late_task_ticks": task.late_ticks, "pushes": len(reached)})
+        found.add(
+            learner_share=(
+                share := float(np.concatenate([[0], *map(_is_pushing, stretches)]).mean())
+            )
+        )
         if len(lately := reached[-2 * PUSHES_A_POINT :]):
-            share = float(np.concatenate([*map(_is_pushing, stretches)]).mean())
             found.add(
                 f"{len(reached):,} pushes, and {lately.mean():.0%} of the last {len(lately)} ended "
                 f"within 10 mm. The learner had {share:.0%} of the ticks, and geometry the rest.",
                 last_success_rate=float(lately.mean()),
-                learner_share=share,
             )
         return found
 

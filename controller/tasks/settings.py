@@ -37,7 +37,8 @@ SENSED_CONTROLLER = Settings(
     replay_size=0,
     replay_updates=0,
 )
-OWN_TASK_CONTROLLER = Settings(
+# For a task whose [controller] names a layout of boxes, as those of runs from before 0.7.0 do.
+OWN_TASK_BOXES = Settings(
     hit_probability=0.15,
     action_bins=5,
     smoothing=0.95,
@@ -46,7 +47,7 @@ OWN_TASK_CONTROLLER = Settings(
     step_size=0.1,
 )
 
-PUSH_CONTROLLER = default_settings(7, 2, "smooth").changed(
+OWN_TASK_CONTROLLER = default_settings(7, 2, "smooth").changed(
     {
         "hit_probability": 0.28,
         "min_tile_order": 3,

@@ -30,15 +30,19 @@ def test_the_report_stands_alone_and_agrees_with_the_run(gibbsarm):
     gibbsarm("learn", "--arm", "arm.urdf", "--steps", 400, "--out", "run")
     page = Page(gibbsarm("report", "run").json["report"])
     assert "<script>ärm: run" in page.texts
-    assert not any(tag == "script" or own.keys() & {"src", "href"} for tag, own in page.tags)
+    assert not any(own.keys() & {"src", "href"} for _, own in page.tags)
+    assert [tag for tag, _ in page.tags].count("script") == 1
+    assert "All of this practice was simulated." in page.texts
+    assert page.after("controller.tiles") == "1,024"
 
     reached = gibbsarm("eval", "run", "--goals", 400).json["success_rate"] * 400
     assert sum(own.get("class") == "reached" for _, own in page.tags) == 2 * round(reached) > 0
     capped = np.count_nonzero(load_records("run")["events"] & 16)
     assert page.after("The guard capped speed or acceleration") == str(capped)
     assert page.after("400") == "finished"
-    before, after = (own["values"] for _, own in page.tags if own.get("attributename") == "points")
-    assert len(set(after.split(";")) - set(before.split(";"))) > 20
+    films = re.findall(r"<svg.*?</svg>", Path("run/report.html").read_text())[:2]
+    before, after = (set(re.findall(r'class="arm" points="(.*?)"', film)) for film in films)
+    assert len(after - before) > 20
     assert not re.search(r"\bnan\b|\binf\b", Path("run/report.html").read_text())
 
 

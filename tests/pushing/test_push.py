@@ -1,0 +1,100 @@
+"""Pushing in MuJoCo, judged by where the thing truly is."""
+
+import math
+from functools import partial
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from push_scoring import NAME, score
+
+from gibbsarm import Arm, Skill, Unreachable
+from gibbsarm.controller import BadInputError, Controller
+from gibbsarm.controller.loop.records import Event
+from gibbsarm.outside.push import Push, is_outside
+from gibbsarm.settings import load_settings
+from gibbsarm.storage.records import load_records
+
+pytestmark = pytest.mark.heavy
+
+
+def test_it_learns_to_push_and_performs_from_python_and_the_command_line(gibbsarm):
+    learned = gibbsarm("learn", "--task", "push", "--minutes", 5, "--out", "run").json
+    assert (learned["stalls"], learned["peak_forces_n"]["table"]) == (0, 0)
+    assert 0.4 < learned["learner_share"] < 0.95
+    policy, blank = (
+        Controller.load(f"run/{name}") for name in ("checkpoint.gibbs", "records/0001.start")
+    )
+    assert score(partial(policy.act, greedy=True), 10, 0).rate >= 0.7
+    assert score(partial(blank.act, greedy=True), 3, 0).rate == 0
+    scored = gibbsarm("eval", "run", "--goals", 4, "--min-success", 0.5)
+    assert (scored.code, scored.json["goals"]) == (0, 4)
+    with Arm.simulate(task="push") as arm:
+        with pytest.raises(Unreachable, match="get behind"):
+            arm.perform(Skill.load("run"), (0.4, 0))
+        arrival = arm.perform(Skill.load("run"), goal_m := (0.24, 0.07))
+        assert math.dist(arm.world.cubes_m[0, :2], goal_m) == pytest.approx(
+            arrival.error_m, abs=0.002
+        )
+        assert (arrival.by, arm.tip_m[2] > 0.07) == ("policy", True)
+    assert gibbsarm("reach", "run", "--to", "0.27,-0.06").code == 0
+    assert (
+        gibbsarm("learn", "--resume", "run", "--steps", 200, "--set", "physics.shape=L").code == 0
+    )
+    assert 'class="thing"' in Path(gibbsarm("report", "run").json["report"]).read_text()
+
+
+@pytest.mark.parametrize("place_m", [(0.345, 0.02), (0.17, -0.03), (0.26, 0.18)])
+def test_a_stray_is_fetched_with_no_help(place_m):
+    env = gymnasium.make(NAME, cubes=[[*place_m, 20]]).unwrapped
+    env.reset(seed=0)
+    assert not is_outside(complex(*env.rig.world.cubes_m[0, :2]), Push.middle_m, Push.strays_m)
+    assert (env.rig.world.peak_forces_n["table"], env.rig.loop.monitor.stalls) == (0, 0)
+
+
+HIDDEN_FOR_A_WHILE = """
+calls = []
+def see(joints_rad):
+    calls.append(1)
+    return [None] * 3 if 120 < len(calls) < 300 else [0.255, 0, 0]
+"""
+
+
+def test_while_the_thing_is_hidden_the_arm_withdraws_and_waits(gibbsarm):
+    Path("eye.py").write_text(HIDDEN_FOR_A_WHILE)
+    options = "--task", "push", "--sensor", "eye.py:see", "--set", "physics.cubes=[]"
+    assert gibbsarm("learn", *options, "--steps", 420, "--out", "run").code == 0
+    records = load_records("run")
+    is_pushing = records["events"] & Event.BETWEEN_EPISODES == 0
+    assert (is_pushing[:120].any(), is_pushing[130:300].any(), is_pushing[300:].any()) == (
+        True,
+        False,
+        True,
+    )
+    assert np.linalg.norm(records["tip"][240:295] - Push.withdrawn_m, axis=1).max() < 0.01
+
+
+def test_a_thing_that_is_out_of_reach_or_a_camera_that_is_not_fitted_moves_nothing(gibbsarm):
+    far = gibbsarm("learn", "--task", "push", "--set", "physics.cubes=[[0.7,0,0]]")
+    assert (far.code, "within reach" in far.errors, Path("runs").exists()) == (2, True, False)
+    assert load_settings(None, own_task="push", physics=False).sensor.source == "webcam"
+    with Arm.simulate() as arm, pytest.raises(BadInputError, match='task="push"'):
+        arm.learn("push")
+
+
+@pytest.mark.wire
+def test_a_run_from_simulation_goes_on_over_a_port(make_bench, gibbsarm):
+    bench = make_bench(physics=load_settings(None, own_task="push").physics)
+    Path("eye.py").write_text("def see(joints_rad):\n    return 0.255, 0, 0")
+    assert gibbsarm("learn", "--task", "push", "--steps", 20, "--out", "run").code == 0
+    done = bench.finish(
+        "learn", "--resume", "run", "--sensor", "eye.py:see", "--steps", 160, "--yes"
+    )
+    assert (done.code, done.json["torque"], done.json["learner_share"] > 0.1) == (0, "off", True)
+    assert bench.arm.world.peak_forces_n["table"] == 0
+    assert (load_records("run")["hottest_c"][20:] > 15).any()
+    assert (
+        "Some of this practice was on a serial port"
+        in Path(gibbsarm("report", "run").json["report"]).read_text()
+    )
