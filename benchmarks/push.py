@@ -80,6 +80,7 @@ def race(findings):
     )
     findings.target("No table strike, and no fault", not own[:, 2:].any())
     least = np.inf
+    print(lines[-1], flush=True)
     for name, (learn, choices) in PEERS.items():
         with ProcessPoolExecutor() as pool:
             tried = [*pool.map(partial(learn, marks=(6000, 12_000), goals=25, seed=1), choices)]
@@ -87,6 +88,7 @@ def race(findings):
         print(f"{name}: {best}, of {[*zip(choices, tried, strict=True)]}", flush=True)
         rates = over_seeds(learn, best, PEER_MARKS, FEWER_GOALS, seeds=SEEDS[:PEER_SEEDS])
         lines.append(row(name, *map(mean_and_worst, rates)))
+        print(lines[-1], flush=True)
         least = min(least, ticks_to(0.95, PEER_MARKS, rates))
     findings.table("race", lines)
     own_ticks = ticks_to(0.95, MARKS, own[:, 0])
@@ -126,6 +128,7 @@ def shapes(findings):
                 int(own[:, 3].any(axis=0).sum()),
             )
         )
+        print(lines[-1], flush=True)
         findings.target(f"{shape}: no table strike", not own[:, 2].any())
         if is_awkward:
             fails_less = 1 - own[-1, 0].mean() <= (1 - script[0].mean()) / 2

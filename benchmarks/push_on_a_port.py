@@ -15,6 +15,7 @@ from support.browser import chromium
 from support.processes import running
 from support.watchers import Camera, filming, write_body
 
+from gibbsarm.firmware_bridge.kits import FOLDED_RAD
 from gibbsarm.rigs.emulated import EmulatedArm
 from gibbsarm.settings import load_settings
 from gibbsarm.storage.records import History
@@ -61,7 +62,7 @@ class Table(Bench):
 @contextmanager
 def table(folder):
     physics = load_settings(None, own_task="push", physics={"cubes": [[1, 0, 0]]}).physics
-    with EmulatedArm(ARMS["so101"], physics=physics) as arm:
+    with EmulatedArm(ARMS["so101"], None, (1.5, *FOLDED_RAD[1:]), physics) as arm:
         bench = Table(arm, folder)
         (bench.folder / "s.toml").write_text(
             f'[sensor]\nsource = "webcam"\ndevice = "{bench.folder}/webcam"\nthings = ["blue"]'

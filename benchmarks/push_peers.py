@@ -35,6 +35,14 @@ class Counted(gymnasium.Wrapper):
             return super().reset(seed=self.ticks)[0], 0.0, False, True, {}
 
 
+class NeverTruncated(gymnasium.Wrapper):
+    """RLtools would step on past a truncation, so it is told of a termination."""
+
+    def step(self, action):
+        state, reward, is_done, is_cut, info = super().step(action)
+        return state, reward, is_done or is_cut, False, info
+
+
 def make_env(seed):
     counted = Counted(gymnasium.make(NAME))
     counted.reset(seed=seed)
@@ -73,6 +81,7 @@ def rltools_sac(settings, marks, goals, seed):
     import rltools
 
     counted, env = make_env(seed)
+    env = NeverTruncated(env)
     name = "push_" + "_".join(f"{value:g}".replace(".", "p") for value in settings.values())
     with contextlib.redirect_stdout(sys.stderr):
         sac = rltools.SAC(

@@ -7,7 +7,7 @@ import numpy as np
 from push_scoring import score
 
 LOWEST, HIGHEST = np.array([(0.04, 0.1, 0.1, 0.3, -0.3, 0, 0), (0.09, 0.8, 1.2, 1, 2, 2, 2)])
-ROUNDS, CANDIDATES, KEPT, TUNING_GOALS = 4, 16, 4, 25
+ROUNDS, CANDIDATES, KEPT, TUNING_GOALS = 3, 16, 4, 24
 
 
 @dataclass

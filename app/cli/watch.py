@@ -49,7 +49,7 @@ def watch(console: Console, /, run: Run, host: str, http_port: int | None, attac
 @contextmanager
 def being_watched(run: Run) -> Iterator[None]:
     """By a process of its own, which ends when this one does, however that is."""
-    command = [sys.executable, "-P", "-m", "gibbsarm", "watch", "--attached", "--", run.path]
+    command = [sys.executable, "-P", "-m", "gibbsarm", "watch", "--attached", "--", str(run.path)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=2, start_new_session=True
     ) as watcher:

@@ -5,11 +5,13 @@ Places on the table are complex numbers here, so that dividing by a direction tu
 
 import cmath
 import math
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gibbsarm.controller import BadInputError
+from gibbsarm.controller.errors import Unreachable
 
 
 def is_outside(place_m: complex, middle_m: complex, ellipse_m: Any) -> bool:
@@ -50,7 +52,7 @@ class Push:
     stance = (0.27, 0.0, 0.085), (0.15, 0.0, -1.0)  # a point, and a pointing
     withdrawn_m = 0.17, 0.0, 0.17
     # Any lower, and the guard would hold back most steps, for fear of the table.
-    above_lowest_m = 0.021
+    above_lowest_m, highest_m = 0.021, 0.055
     leash_m, lifts_from_rad = 0.15, 1.5
     step_m, sideways_share, least_share, slowing_m, drift_share = 0.017, 0.5, 0.4, 0.04, 0.35
     # What it costs to be a radian round, until this near the goal, and to be away from the thing.
@@ -122,20 +124,29 @@ class Push:
             arm.move_to(*self.stance)
             far_m = self.middle_m + self.strays_m[0]
             self._height_m = arm.lowest_m(at(far_m)[:2]) + self.above_lowest_m
+            if self._height_m > self.highest_m:
+                raise BadInputError(
+                    f"the guard would keep the tip {self._height_m * 1000:.0f} mm up, too high to "
+                    "push: check keep_out, table_z_m and the calibration's doubt"
+                )
         while not self._is_ready(arm):
             pass
 
-    def _is_ready(self, arm: Any) -> bool:
-        """Or else it has done something toward that."""
+    def _look_for(self, arm: Any) -> Any:
         for _ in range(3):
             arm.wait(0 if arm.things[0] else 0.2)
-        if thing := arm.things[0]:
+        return arm.things[0]
+
+    def _is_ready(self, arm: Any) -> bool:
+        """Or else it has done something toward that."""
+        if thing := self._look_for(arm):
             place_m = complex(*thing.place_m)
-            if is_outside(place_m, self.middle_m, self.strays_m):
-                if self._fetch(arm, place_m):
+            with suppress(Unreachable):
+                if not is_outside(place_m, self.middle_m, self.strays_m):
+                    if self._get_behind(arm, place_m):
+                        return True
+                elif self._fetch(arm, place_m):
                     return False
-            elif self._get_behind(arm, place_m):
-                return True
         self._lift(arm)
         if math.dist(arm.aim_m, self.withdrawn_m) > 0.01:
             arm.move_to(self.withdrawn_m)
@@ -162,7 +173,8 @@ class Push:
     def _lift(self, arm: Any) -> None:
         if arm.aim_m[2] < self.over_things_m - 0.01:
             spots_m = np.linspace(complex(*arm.aim_m[:2]), self.middle_m, 20)
-            arm.move_to(next(filter(arm.can_reach, (at(s, self.over_things_m) for s in spots_m))))
+            overs_m = (at(spot_m, self.over_things_m) for spot_m in spots_m)
+            arm.move_to(next(filter(arm.can_reach, overs_m), self.withdrawn_m))
 
     def _set_down(self, arm: Any, place_m: complex, way: complex) -> bool:
         """Behind the thing, or as nearly so as it can reach."""
@@ -175,17 +187,18 @@ class Push:
             if abs(spot_m) < self.farthest_m and arm.can_reach(over_m) and arm.can_reach(down_m):
                 self._lift(arm)
                 arm.move_to(over_m)
-                # It may have been moved meanwhile, or have come back into view somewhere else.
-                if not arm.things[0] or abs(complex(*arm.things[0].place_m) - place_m) < 0.015:
-                    arm.move_to(down_m)
-                    return True
-                return False
+                # It never comes down blind. If the hand hides the thing, another spot may not.
+                if thing := self._look_for(arm):
+                    if is_there := abs(complex(*thing.place_m) - place_m) < 0.015:
+                        arm.move_to(down_m)
+                    return is_there
         return False
 
     def _fetch(self, arm: Any, place_m: complex) -> bool:
         """One stroke inward."""
         off_m, (along_m, across_m) = self.middle_m - place_m, self.strays_m
         inward = unit(complex(off_m.real / along_m**2, off_m.imag / across_m**2))
-        if is_down := self._set_down(arm, place_m, inward):
-            arm.move_to(at(place_m, self._height_m), straight=True)
-        return is_down
+        end_m = at(place_m, self._height_m)
+        if is_down := arm.can_reach(end_m) and self._set_down(arm, place_m, inward):
+            arm.move_to(end_m, straight=True)
+        return bool(is_down)

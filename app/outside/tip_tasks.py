@@ -115,10 +115,11 @@ class TipInterpreter(Interpreter):
 
     def try_out(self) -> None:
         """On an arm that goes wherever it is told, so that most mistakes show before any motion."""
-        decisions = iter(range(REHEARSED_DECISIONS))
+        poses_rad = list[Pose]()
 
         def obey(order: Order) -> Question:
-            if next(decisions, None) is None:
+            poses_rad.append(order.moves[0])
+            if len(poses_rad) > REHEARSED_DECISIONS:
                 raise TimeoutError
             pose_rad, later_s = order.moves[0, :-1], self.question.seconds + self._period_s
             return self.question._replace(
@@ -134,10 +135,16 @@ class TipInterpreter(Interpreter):
             self.hear(obey(self.begin()))
             self.judge()
         except TimeoutError:
-            raise BadInputError(
-                f"no episode began in {REHEARSED_DECISIONS * self._period_s:.0f} s of rehearsal: "
-                "check that the sensor sees what the task needs, and that it is within reach"
-            ) from None
+            # Things do not move here, so a reset that is busy moving one never ends.
+            if not np.ptp(poses_rad[REHEARSED_DECISIONS // 2 :], axis=0).round(6).any() or not all(
+                self.reading.things or [None]
+            ):
+                raise BadInputError(
+                    f"no episode began in {REHEARSED_DECISIONS} steps of rehearsal: "
+                    "check that the sensor sees what the task needs, and that it is within reach"
+                ) from None
+            self._state()
+            self._moves()
         self.task = type(self.task)()
         self._start()
 

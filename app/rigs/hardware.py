@@ -11,6 +11,7 @@ from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.loop import Loop
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.motion.guard import STOP_MARGIN_RAD, Guard
+from gibbsarm.controller.motion.model import MotionLimits
 from gibbsarm.controller.motion.rising import Route, find_route, with_room_to_spare
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.tasks.goals import home_pose
@@ -22,11 +23,13 @@ from gibbsarm.firmware_bridge.zeros import MOST_DOUBT_DEGREES, RECALIBRATE
 from gibbsarm.rigs.faults import explain, explain_limpness
 from gibbsarm.rigs.rig import UNTIL_DONE, ArmRig
 from gibbsarm.settings import RunSettings
+from gibbsarm.settings.files import PUSH, PUSHED_THINGS_BOX_M
 
 REPLANS = 4
 # A resting arm touches the table, and a hand calibration is a few degrees out. More is an error.
 DEEPEST_START_M = 0.04
 BOX_SLACK_RAD = 0.035
+HAND_M = 0.03  # from the middle of the hand to its side
 
 
 class HardwareRig(ArmRig):
@@ -91,13 +94,29 @@ class HardwareRig(ArmRig):
                 f"in {name} the arm would be {depth_m * 1000:.0f} mm under the table: "
                 "the calibration, --arm or table_z_m is wrong"
             )
-        route = find_route(self.model, self.limits, start_rad, self.raised_rad)
+        route = find_route(
+            self.model, self._limits_at_rest(start_rad, name), start_rad, self.raised_rad
+        )
         if route is None:
             raise HardwareError(
                 f"there is no safe way to raise the arm from {name}: "
                 "shut the gripper, and move the limp arm clear of itself and of keep-out boxes"
             )
         return route
+
+    def _limits_at_rest(self, pose_rad: Pose, name: str) -> MotionLimits:
+        """An arm that came down on its thing could not park, and would have to sink."""
+        if self.settings.own_task != PUSH:
+            return self.limits
+        box_m = np.reshape(PUSHED_THINGS_BOX_M, (2, 3))
+        points_m = self.loop.guard.chain.points_m(pose_rad)
+        if (np.abs(points_m.clip(*box_m) - points_m) < HAND_M).all(axis=1).any():
+            raise HardwareError(
+                f"in {name} the arm lies where it may leave the thing that it pushes: turn the "
+                "limp arm's base a quarter turn to one side, and teach that if it has a rest pose"
+            )
+        keep_out = (*self.limits.keep_out, PUSHED_THINGS_BOX_M)
+        return dataclasses.replace(self.limits, keep_out=keep_out)
 
     def _check_in_box(self, pose_rad: Pose, name: str) -> None:
         """The working limits lie a margin inside the box, and a resting joint may sag past it."""

@@ -98,6 +98,11 @@ class Pilot:
             self.run(Hold(), 1)
             self.has_risen = True
 
+    def look_for_things(self) -> None:
+        """So that a task is rehearsed on where they are now."""
+        if self.rig.settings.sensor.extras:
+            self.look()
+
     def ready_for(self, task: Any) -> None:
         """A task of tip steps first sets the jaw, and was tried out from the raised pose."""
         self.rise()

@@ -159,7 +159,10 @@ class ArmRig(Rig):
         loop.sensor = PipedSensor(sensor, len(pose_rad), loop.clock, fds)
 
     def first_sample(self) -> list[float]:
-        process = self.processes.get("sensor")
+        """For a task's rehearsal: the latest that the loop has had, or else the sensor's first."""
+        process, sensor = self.processes.get("sensor"), self.loop.sensor
+        if process and sensor and sensor.state["value"].any():
+            return list(sensor.state["value"][: sensor.width].tolist())
         return list(process.news["ready"]["value"]) if process else []
 
     def run(self, task: Any, ticks: int = UNTIL_DONE) -> Outcome:

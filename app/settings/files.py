@@ -20,8 +20,10 @@ FORMAT_1_TASK = {"reversed_share": 0.0}
 ARM_KEYS = ("arm", "simulated_arm")
 MAX_STEPS = 10**9
 PUSH = "push"
+# Where pushing may leave its thing. A real arm rises and parks round that.
+PUSHED_THINGS_BOX_M = (0.13, -0.21, -0.01, 0.4, 0.21, 0.06)
 # What pushing has unless it is told otherwise.
-PUSH_SETTINGS = {
+PUSH_SETTINGS: dict[str, Any] = {
     "minutes": 10,
     "physics": {
         "cubes": [[0.255, 0.0, 0.0]],

@@ -1,7 +1,7 @@
 """A task of the user's own, or a sensor of reward."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Rewards:
         events = rows["events"][rows["events"] & int(Event.TASK_PAUSED) == 0]
         between = np.append(self._was_between, events & int(Event.BETWEEN_EPISODES) != 0)
         self.episodes += int((between[1:] & ~between[:-1]).sum())
-        self.done += np.count_nonzero(events & int(Event.ARRIVED))
+        self.done += int(np.count_nonzero(events & int(Event.ARRIVED)))
         self._was_between = bool(between[-1])
 
     @property
@@ -67,7 +67,7 @@ class Rewards:
 
 class OwnSkill(ArmSkill):
     what, part, usual_controller = "a task of your own", "own task", OWN_TASK_CONTROLLER
-    eval_options = ("steps",)
+    eval_options: ClassVar[tuple[str, ...]] = ("steps",)
 
     @staticmethod
     def claims(values: Values) -> bool:
@@ -140,15 +140,16 @@ class OwnSkill(ArmSkill):
         found = Finding({"steps": rig.tick_count, "mean_reward": mean})
         found.add(f"{figure} over {rig.tick_count:,} ticks")
         ended = f"{rewards.done} of {rewards.episodes} episodes were done"
-        found.add(ended * bool(rewards.done), episodes=rewards.episodes, done=int(rewards.done))
+        found.add(ended * bool(rewards.done), episodes=rewards.episodes, done=rewards.done)
         return Performance(found, ending)
 
-    def perform(self, pilot: Pilot, goal: Any, **options: Any) -> float | None:
+    def perform(self, pilot: Pilot, goal: Any, **options: Any) -> Any:
         checks.check_names(options, ["steps"], "option")
         ticks = checks.whole_number("steps", options.get("steps", USUAL_STEPS), 1, MAX_STEPS)
         if goal is not None:
             raise BadInputError("a task of your own sets its own goals, so it takes none")
         skill, rewards = self.suited_to(pilot.rig), Rewards()
+        pilot.look_for_things()
         with pilot.job():
             task, _ = skill.practice(pilot.rig, frozen=True)
             pilot.ready_for(task)

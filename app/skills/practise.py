@@ -95,6 +95,7 @@ def practise_in(
     own = {"own_task": "" if task == "reach" else task}
     rigs = {k: v for k, v in settings.as_values().items() if k not in LESSON_OPTIONS or k == "seed"}
     skill, run = new_skill(None, **rigs | own | without_nones(options)), Run.unused(out)
+    pilot.look_for_things()
     with pilot.job(), ExitStack() as held:
         lesson, session = Lesson(skill, pilot.rig), pilot.session
         pilot.ready_for(lesson.task)

@@ -51,8 +51,10 @@ class PushSkill(OwnSkill):
     def practice(
         self, rig: ArmRig, *, frozen: bool = False, goal: Any = None
     ) -> tuple[OwnTask, Controller]:
+        if rig.settings.own_task != PUSH:
+            raise BadInputError('this arm is not set up to push: open it with task="push"')
         if not rig.settings.sensor.extras:
-            raise BadInputError('this arm sees no things: open it with task="push"')
+            raise BadInputError("pushing needs a sensor of things: see things under [sensor]")
         return super().practice(rig, frozen=frozen, goal=goal)
 
     def introduction(self, task: OwnTask) -> Iterable[str]:
@@ -70,7 +72,7 @@ class PushSkill(OwnSkill):
             "tick"
         ]
 
-    def _practised(self, stretches: list[Records]) -> tuple[Floats, Floats]:
+    def _practised(self, stretches: list[Records]) -> tuple[Any, Floats]:
         pushes = [self._pushes(rows) for rows in stretches]
         reached = np.concatenate([np.zeros(0), *(score.reached for score, _ in pushes)])
         return reached, np.concatenate([np.zeros(0), *(ticks for _, ticks in pushes)])
@@ -94,6 +96,10 @@ class PushSkill(OwnSkill):
                 share := float(np.concatenate([[0], *map(_is_pushing, stretches)]).mean())
             )
         )
+        last_ticks = round(PATIENCE_SECONDS * self.settings.rate_hz)
+        for rows in stretches[-1:]:
+            if len(rows) > last_ticks and not _is_pushing(rows[-last_ticks:]).any():
+                found.add("It ended waiting: the thing was hidden, or out of reach.", was_lost=True)
         if len(lately := reached[-2 * PUSHES_A_POINT :]):
             found.add(
                 f"{len(reached):,} pushes, and {lately.mean():.0%} of the last {len(lately)} ended "
@@ -116,9 +122,12 @@ class PushSkill(OwnSkill):
             task.episodes_left = goals
             ending = run_recorded(rig, venue, task, ticks, "Ticks, at most", pieces.append)
         score, _ = self._pushes(np.concatenate(pieces), ends_with_one=not task.episodes_left)
-        found = score.finding
+        found, rate = score.finding, float(score.reached.sum() / goals)
+        if task.episodes_left:
+            found.add(f"{task.episodes_left} more were never tried, and count as missed.")
+        found.add(goals=goals, success_rate=rate)
         found.add("Errors are as the sensor measured them.")
-        return Performance(found, ending, score.success_rate < min_success)
+        return Performance(found, ending, rate < min_success)
 
     def _checked_goal(self, goal: Any) -> tuple[float, ...]:
         goal_m = checks.vector("a goal on the table", goal, 2)
@@ -135,6 +144,7 @@ class PushSkill(OwnSkill):
         checks.check_names(options, (), "option")
         goal_m, rig = self._checked_goal(goal), pilot.rig
         skill = type(self)(rig.settings, self.learned)
+        pilot.look_for_things()
         with pilot.job():
             task, _ = skill.practice(rig, frozen=True, goal=goal_m)
             task.episodes_left, task.stops_when_done = TRIES, True

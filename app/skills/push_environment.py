@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from gibbsarm.controller.errors import ArmFault
+from gibbsarm.controller.errors import ArmFault, BadInputError
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.tasks.tip_task import Gliding
 from gibbsarm.outside.push import Push
@@ -27,9 +27,10 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
     """A seeded reset makes a new world. Any other costs ticks, and goes on from where all is."""
 
     task: type[Push] = Push
+    rig: Any = None  # until the first reset
 
     def __init__(self, render_mode: None = None, **physics: Any) -> None:
-        self._physics, self.rig = physics, None
+        self._physics = physics
         low, high = np.array([self.task.state_low, self.task.state_high], float)
         self.observation_space = spaces.Box(low, high, dtype=np.float64)
         self.action_space = spaces.Box(-1, 1, (2,), np.float64)
@@ -75,6 +76,8 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, Info]:
         """The reward is the change in the task's, as the learner is given it, in centimetres."""
+        if self._order.is_over:
+            raise BadInputError("the episode is over: call reset")
         self.interpreter.hear(self._carry_out(self._order, checked_action(action, 2)))
         order = self._order = self.interpreter.judge()
         before = self._level
@@ -92,7 +95,7 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
 
     @property
     def _observation(self) -> Floats:
-        return np.clip(self._state, self.task.state_low, self.task.state_high)
+        return np.array(self._state, float)
 
     def _info(self) -> Info:
         error_m = np.linalg.norm(self.rig.world.cubes_m[0, :2] - self.interpreter.task.goal_m[:2])

@@ -67,7 +67,8 @@ class Camera:
     def outlines(self, points_m: Floats, radius_m: float) -> Floats:
         points = self.on_page(points_m)
         farthest = np.nan_to_num(points @ WAYS).argmax(axis=1)
-        return np.take_along_axis(points, farthest[..., None], 1) + radius_m * self.scale * WAYS.T
+        corners = np.take_along_axis(points, farthest[..., None], 1)
+        return np.asarray(corners + radius_m * self.scale * WAYS.T)
 
 
 def draw_motion(motion: Motion) -> Drawing:

@@ -11,7 +11,7 @@ from gibbsarm.controller.motion.chain import Chain, carried
 from gibbsarm.controller.motion.model import ArmModel, Triple
 from gibbsarm.controller.motion.shapes import ORIGIN, last_turning_frame
 
-FREE = (0.0, 0.0, 0.0)
+FREE: Triple = (0.0, 0.0, 0.0)
 DIRECTIONS = {
     "down": (0.0, 0.0, -1.0),
     "up": (0.0, 0.0, 1.0),

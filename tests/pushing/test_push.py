@@ -12,6 +12,7 @@ from push_scoring import NAME, score
 from gibbsarm import Arm, Skill, Unreachable
 from gibbsarm.controller import BadInputError, Controller
 from gibbsarm.controller.loop.records import Event
+from gibbsarm.firmware_bridge.kits import FOLDED_RAD
 from gibbsarm.outside.push import Push, is_outside
 from gibbsarm.settings import load_settings
 from gibbsarm.storage.records import load_records
@@ -46,7 +47,9 @@ def test_it_learns_to_push_and_performs_from_python_and_the_command_line(gibbsar
 
 
 @pytest.mark.parametrize("place_m", [(0.345, 0.02), (0.17, -0.03), (0.26, 0.18)])
-def test_a_stray_is_fetched_with_no_help(place_m):
+def test_a_stray_is_fetched_with_no_help(gibbsarm, place_m):
+    options = "--task", "push", "--steps", 5, "--set", f"physics.cubes={[[*place_m, 20]]}"
+    assert gibbsarm("learn", *options).code == 0
     env = gymnasium.make(NAME, cubes=[[*place_m, 20]]).unwrapped
     env.reset(seed=0)
     assert not is_outside(complex(*env.rig.world.cubes_m[0, :2]), Push.middle_m, Push.strays_m)
@@ -81,6 +84,35 @@ def test_a_thing_that_is_out_of_reach_or_a_camera_that_is_not_fitted_moves_nothi
     assert load_settings(None, own_task="push", physics=False).sensor.source == "webcam"
     with Arm.simulate() as arm, pytest.raises(BadInputError, match='task="push"'):
         arm.learn("push")
+
+
+def test_the_tip_never_comes_down_blind_and_a_lost_thing_counts_against_it(gibbsarm):
+    Path("eye.py").write_text(
+        HIDDEN_FOR_A_WHILE.replace("120 < len(calls) < 300", "len(calls) > 45")
+    )
+    options = "--task", "push", "--sensor", "eye.py:see", "--set", "physics.cubes=[]"
+    assert gibbsarm("learn", *options, "--steps", 900, "--out", "run").json["was_lost"]
+    assert load_records("run")["tip"][:, 2].min() > 0.07
+    scored = gibbsarm("eval", "run", "--goals", 1, "--min-success", 0.1)
+    assert (scored.code, scored.json["goals"], scored.json["success_rate"]) == (1, 1, 0)
+
+
+def test_it_refuses_to_push_in_mid_air(gibbsarm):
+    wall = "limits.keep_out=[[0.33,-0.3,0,0.5,0.3,0.25]]"
+    assert "too high to push" in gibbsarm("learn", "--task", "push", "--set", wall).errors
+
+
+@pytest.mark.parametrize("pan_rad", [0, 1.4])
+def test_it_rises_and_parks_only_round_where_the_thing_may_be(make_bench, pan_rad):
+    physics = load_settings(None, own_task="push", physics={"cubes": [[0.185, 0.04, 0]]}).physics
+    bench = make_bench(start_rad=(pan_rad, *FOLDED_RAD[1:]), physics=physics)
+    (bench.folder / "eye.py").write_text("def see(joints_rad):\n    return 0.255, 0, 0")
+    done = bench.learn("--task", "push", "--sensor", "eye.py:see", steps=1)
+    if not pan_rad:
+        assert (done.code, "quarter turn" in done.errors, bench.only_read()) == (3, True, True)
+        return
+    assert (done.code, bench.arm.world.peak_forces_n["cube"]) == (0, 0)
+    bench.assert_parked()
 
 
 @pytest.mark.wire
