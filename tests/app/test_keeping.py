@@ -92,11 +92,11 @@ def test_a_copied_project_runs_its_own_task(gibbsarm, monkeypatch):
     ("damage", "flaw", "rows_left"),
     [
         (
-            lambda content: content[: -248 * 10],
+            lambda content: content[: -264 * 10],
             "10 ticks have no record, the first being tick 50",
             50,
         ),
-        (lambda content: content[: -248 * 20] + bytes(2480) + content[-2480:], "tick 40", 50),
+        (lambda content: content[: -264 * 20] + bytes(2640) + content[-2640:], "tick 40", 50),
         (lambda content: content[:50], "0002.ticks is damaged", 30),
         (lambda content: bytes(len(content)), "0002.ticks is damaged", 30),
     ],

@@ -121,8 +121,10 @@ def test_every_goal_is_limited_and_clear(bench):
     bench.start_rad = np.array(bench.arm.pose_rad)
     assert bench.learn("hard.toml", steps=300).code == 0
     goals, model = bench.goals_rad(), bench.arm.model
-    assert (model.lower_rad - goals).max() < 0.005  # of sag, and rounding to ticks
-    assert (goals - model.upper_rad).max() < 0.005
+    # The guard's goals keep to the limits, and their commands to the margin that sag may use.
+    for angles_rad, past_rad in (load_records(bench.run)["goals_rad"], 1e-9), (goals, 0.05):
+        assert (model.lower_rad - angles_rad).max() < past_rad
+        assert (angles_rad - model.upper_rad).max() < past_rad
     bench.assert_gentle()
     steps = np.diff(goals, axis=0)
     assert (np.abs(steps[1:]) - np.abs(steps[:-1])).max() <= 0.05 + 0.01  # of sag

@@ -117,7 +117,9 @@ def test_it_rises_and_parks_only_round_where_the_thing_may_be(make_bench, pan_ra
 
 @pytest.mark.wire
 def test_a_run_from_simulation_goes_on_over_a_port(make_bench, gibbsarm):
-    bench = make_bench(physics=load_settings(None, own_task="push").physics)
+    bench = make_bench(
+        start_rad=(1.4, *FOLDED_RAD[1:]), physics=load_settings(None, own_task="push").physics
+    )
     Path("eye.py").write_text("def see(joints_rad):\n    return 0.255, 0, 0")
     assert gibbsarm("learn", "--task", "push", "--steps", 20, "--out", "run").code == 0
     done = bench.finish(
