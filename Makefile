@@ -6,16 +6,19 @@ STUBBED := $(subst /,.,$(patsubst %.pyx,gibbsarm/%,$(filter %.pyx,$(COMPILED))))
 
 .PHONY: demo test test-quick lint test-install test-firmware test-arm test-lerobot test-crashes fuzz soak
 .PHONY: bench bench-emulated bench-papers bench-speed bench-learning bench-damage bench-gym bench-physics
-.PHONY: bench-move bench-fit bench-push test-browser
+.PHONY: bench-move bench-fit bench-push test-browser test-long
 
 demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
 
 test: $(VENV)/test.installed $(VENV)/built
-	$(BIN)/pytest --numprocesses 6 --dist worksteal --benchmark-disable
+	$(BIN)/pytest --numprocesses 6 --dist worksteal --benchmark-disable -m "not long"
+
+test-long: $(VENV)/test.installed $(VENV)/built
+	$(BIN)/pytest --numprocesses 2 -m long
 
 test-quick: $(VENV)/test.installed $(VENV)/built
-	$(BIN)/pytest --numprocesses 3 --dist worksteal --benchmark-disable -m "not heavy and not wire"
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --benchmark-disable -m "not (heavy or long or wire)"
 
 lint: $(VENV)/dev.installed $(VENV)/built
 	$(BIN)/ruff check .

@@ -19,6 +19,7 @@ def test_tiles_beat_the_grid_and_our_learner_beats_both(gibbsarm):
     assert Path("paper-arm.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.long
 def test_the_sweeping_experiments(gibbsarm):
     result = gibbsarm("paper", "sweeping", "--runs", 2000).json
     for name, (mean, error) in PROTOTYPE.items():

@@ -92,6 +92,7 @@ def test_it_plans_on_gymnasium_worlds(name):
 
 
 @pytest.mark.heavy
+@pytest.mark.long
 def test_it_plans_a_large_maze_in_memory_proportional_to_the_states():
     bytes_per_state = []
     for size in (50, 100):
