@@ -18,6 +18,7 @@ from gibbsarm.controller.loop.piped_sensor import PipedSensor
 from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.loop.snapshot import Snapshot
 from gibbsarm.controller.loop.task import Outcome
+from gibbsarm.controller.motion.clearance import Clearance
 from gibbsarm.controller.motion.model import ArmModel
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.tasks.tip_task import TipTask
@@ -172,6 +173,13 @@ class ArmRig(Rig):
         """For a task that moves the jaw, the guard keeps clear all that the jaw could sweep."""
         if isinstance(task, TipTask) and self.jaw_span_rad:
             ends_rad = [opening * self.jaw_span_rad for opening in task.openings]
+            (pose_rad, jaw_rad), limits = self.angles_rad(), self.loop.guard.limits
+            now_m, swept_m = (
+                Clearance(self.with_jaw(jaw_rad, *more), limits).gap_m(pose_rad, 0)
+                for more in ((), ends_rad[:1])
+            )
+            if swept_m < now_m:
+                return Outcome.BLOCKED
             if (outcome := self.grip(ends_rad[0])) != Outcome.FINISHED:
                 return outcome
             self.loop.guard.reshape(self.with_jaw(self.angles_rad()[1], *ends_rad))
