@@ -93,7 +93,7 @@ def race(findings):
     findings.table("race", lines)
     own_ticks = ticks_to(0.95, MARKS, own[:, 0])
     findings.target(
-        f"95% in {own_ticks:,} ticks, against {least:,}",
+        f"95% by the mark at {own_ticks:,} ticks, against {least:,}",
         own_ticks < np.inf and own_ticks <= least / 2,
     )
 
