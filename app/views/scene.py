@@ -72,13 +72,15 @@ class Camera:
 
 
 def draw_motion(motion: Motion) -> Drawing:
-    return _filmed(motion)[0]
-
-
-def _filmed(motion: Motion) -> tuple[Drawing, Camera]:
     ticks = slice(None, None, -(-len(motion.poses_rad) // MOST_FRAMES))
+    return _filmed(motion, ticks, np.zeros((0, 3)))[0]
+
+
+def _filmed(motion: Motion, ticks: slice, also_m: Floats) -> tuple[Drawing, Camera]:
     shapes = [*_shapes(motion, ticks)]
-    camera = Camera(motion.body, np.vstack([points_m.reshape(-1, 3) for _, points_m, _ in shapes]))
+    camera = Camera(
+        motion.body, np.vstack([also_m, *(each.reshape(-1, 3) for _, each, _ in shapes)])
+    )
     outlines = [camera.outlines(points_m, radius_m).round() for _, points_m, radius_m in shapes]
     nearness = np.array([points_m.mean(axis=1) @ VIEW[:, 2] for _, points_m, _ in shapes]).T
     frames = []
@@ -100,14 +102,11 @@ def _filmed(motion: Motion) -> tuple[Drawing, Camera]:
 
 def draw_still(motion: Motion) -> Drawing:
     """The arm as it ends, with the path of its tip and all its goals."""
-    (moving, camera), tips_m = _filmed(motion), _frames(motion.body, motion.poses_rad)[-1][0]
-    goals = {
-        tuple(np.ravel(m.points)): m for frame in moving.frames for m in frame if m.style == "goal"
-    }
-    marks = [
-        *moving.marks,
-        *moving.frames[-1],
-        Mark("path", camera.on_page(tips_m)),
-        *goals.values(),
-    ]
-    return Drawing(motion.caption, marks)
+    tips_m = _frames(motion.body, motion.poses_rad)[-1][0]
+    goals_m = (
+        np.zeros((0, 3)) if motion.goals_m is None else np.array([*{*map(tuple, motion.goals_m)}])
+    )
+    last, camera = _filmed(motion, slice(-1, None), np.vstack([tips_m, goals_m]))
+    goals = (Mark("goal", goal) for goal in camera.on_page(goals_m))
+    path = Mark("path", camera.on_page(tips_m))
+    return Drawing(motion.caption, [*last.marks, *last.frames[0], path, *goals])
