@@ -103,16 +103,18 @@ class Pilot:
         if self.rig.settings.sensor.extras:
             self.look()
 
+    def begin_raised(self, work: str, within_rad: float) -> None:
+        self.rise()
+        is_away = np.abs(self.pose_rad - self.rig.raised_rad).max() > within_rad
+        if is_away and (why := self.move_joints(self.rig.raised_rad).why_missed):
+            raise ArmFault(f"{work} could not begin: {why}", "missed")
+
     def ready_for(self, task: Any) -> None:
         """A task of tip steps first sets the jaw, and was tried out from the raised pose."""
-        self.rise()
-        is_away = np.abs(self.pose_rad - self.rig.raised_rad).max() > MISSED_RAD
-        if (
-            isinstance(task, TipTask)
-            and is_away
-            and (why := self.move_joints(self.rig.raised_rad).why_missed)
-        ):
-            raise ArmFault(f"the task could not begin: {why}", "missed")
+        if isinstance(task, TipTask):
+            self.begin_raised("the task", MISSED_RAD)
+        else:
+            self.rise()
 
     def wait(self, seconds: float) -> None:
         if self.rig.can_wait:
@@ -147,9 +149,9 @@ class Pilot:
     def _to_aim(self, way: Way, aim: Aim, start_rad: Pose) -> Pose:
         """Planned for the links, which may sag past their encoders."""
         timetable = way(self.planner, aim, self.hanging.links_rad(start_rad))
-        return self.hanging.readings_rad(self._each_tick(timetable))
+        return self.hanging.readings_rad(self.each_tick(timetable))
 
-    def _each_tick(self, timetable: Timetable) -> Pose:
+    def each_tick(self, timetable: Timetable) -> Pose:
         return timetable.poses_rad(1 / self.rig.settings.rate_hz)
 
     def move_to(self, aim: Aim, *, straight: bool = False) -> Arrival:
@@ -214,7 +216,7 @@ class Pilot:
 
     def move_joints(self, pose_rad: Pose) -> Arrival:
         began_s, tip_m = self.seconds, self.guard.chain.tip_m
-        _, why = self.go(lambda start: self._each_tick(self.planner.to_pose(pose_rad, start)))
+        _, why = self.go(lambda start: self.each_tick(self.planner.to_pose(pose_rad, start)))
         if not why and np.abs(self.pose_rad - pose_rad).max() > MISSED_RAD:
             why = "it came to rest short of the pose"
         error_m = math.dist(tip_m(pose_rad), tip_m(self.pose_rad))

@@ -34,11 +34,7 @@ class Surveying:
     def run(self, seconds: float) -> Sightings:
         """It starts and ends in the raised pose."""
         pilot, guard, home_rad = self._pilot, self._pilot.guard, self._pilot.rig.raised_rad
-        pilot.rise()
-        if np.abs(pilot.pose_rad - home_rad).max() > NEAR_RAD and (
-            why := pilot.move_joints(home_rad).why_missed
-        ):
-            raise ArmFault(f"the fit could not begin: {why}", "missed")
+        pilot.begin_raised("the fit", NEAR_RAD)
         survey = Survey(guard.model, guard.limits, home_rad, self._settings.seed)
         shares = [] if guard.model.is_boxed else [*FIRST_FIT_SHARES]
         with pilot.job():
@@ -85,7 +81,7 @@ class Surveying:
         return None
 
     def _way(self, *ends_rad: Pose) -> Pose:
-        return self._pilot.planner.timed(ends_rad).poses_rad(1 / self._settings.rate_hz)
+        return self._pilot.each_tick(self._pilot.planner.timed(ends_rad))
 
     def _move_to(self, pose_rad: Pose) -> None:
         """The exact pose is of no account, so there is no waiting to arrive."""
