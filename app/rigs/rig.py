@@ -176,7 +176,7 @@ class ArmRig(Rig):
             (pose_rad, jaw_rad), limits = self.angles_rad(), self.loop.guard.limits
             now_m, swept_m = (
                 Clearance(self.with_jaw(jaw_rad, *more), limits).gap_m(pose_rad, 0)
-                for more in ((), ends_rad[:1])
+                for more in ((), ends_rad)
             )
             if swept_m < now_m:
                 return Outcome.BLOCKED
