@@ -110,7 +110,8 @@ def watched_by_a_camera(bench, *arguments, clock=time.time, **options):
 def test_an_arm_with_no_model_stays_in_its_taught_box_and_replays(bench, gibbsarm):
     box = teach_box(bench)
     assert box.servos[0].max_tick == pytest.approx(2048 + 0.4 / RAD_PER_TICK, abs=2)
-    with watched_by_a_camera(bench, "learn", "s.toml", "--steps", 120, "--out", bench.run) as run:
+    # Lessons begin after twenty long moves, which by chance take 40 to 100 ticks in so small a box.
+    with watched_by_a_camera(bench, "learn", "s.toml", "--steps", 200, "--out", bench.run) as run:
         learned = ended(run)
     assert learned.code == 0, learned.errors
     for place, servo in enumerate(box.servos):
