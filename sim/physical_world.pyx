@@ -1,7 +1,7 @@
 """A world with gravity, inertia, friction and contacts, in MuJoCo. Its steps take the GIL."""
 
 cimport cython
-from libc.math cimport atan2
+from libc.math cimport atan2, hypot
 
 from gibbsarm.sim.world cimport Servo, World
 
@@ -14,9 +14,12 @@ from gibbsarm.sim.physics import DUTY_PER_RAD
 from gibbsarm.sim.scene import BLOCK, CUBE, TABLE, build_scene
 
 LONGEST_STEP_S = 0.0025
-LINK = "link"
+KINDS = TABLE, "link", BLOCK, CUBE
 
 cdef double FAR_RAD = 100.0
+cdef enum:
+    LINK = 1
+    KIND_COUNT = 4
 
 
 @cython.final
@@ -24,11 +27,14 @@ cdef class PhysicalWorld(World):
     """Every servo is an STS3215. If the model has a jaw, the first spare servo turns it."""
 
     cdef readonly object scene, data  # MuJoCo's
-    cdef dict peaks_n
-    cdef list kinds  # of what each geom belongs to
+    cdef object wrench
+    cdef tuple present_kinds
+    cdef int[::1] kinds  # of what each geom belongs to
+    cdef double peaks_n[KIND_COUNT]
+    cdef double touches_n[KIND_COUNT]
     cdef int substeps
     cdef double kt, ohms, viscous_nm_s, dry_friction_nm, load_friction
-    cdef double[::1] applied_nm, bias_nm, loads_nm, frictions_nm
+    cdef double[::1] applied_nm, bias_nm, constraints_nm, loads_nm, frictions_nm, wrench_view
     cdef double[:, ::1] stops_rad
 
     def __init__(self, model, start_rad, double rate_hz, physics, limits):
@@ -37,8 +43,9 @@ cdef class PhysicalWorld(World):
         scene = build_scene(model, limits, physics, self.servo_count, self.period_s / self.substeps)
         self.scene, self.data = scene, mujoco.MjData(scene)
         names = [scene.body(body).name.split()[0] for body in scene.geom_bodyid]
-        self.kinds = [name if name in (TABLE, BLOCK, CUBE) else LINK for name in names]
-        self.peaks_n = dict.fromkeys((TABLE, LINK, BLOCK, CUBE)[:3 + bool(physics.cubes)], 0.0)
+        self.kinds = np.intc([KINDS.index(name) if name in KINDS else LINK for name in names])
+        self.present_kinds = KINDS[:3 + bool(physics.cubes)]
+        self.wrench_view = self.wrench = np.zeros(6)
         (
             self.kt, self.ohms, self.gain_ratio, _, self.viscous_nm_s, self.dry_friction_nm,
             self.load_friction,
@@ -49,7 +56,7 @@ cdef class PhysicalWorld(World):
         self.links_rad, self.speeds_rad_s = self.data.qpos, self.data.qvel
         self.applied_nm, self.bias_nm = self.data.qfrc_applied, self.data.qfrc_bias
         self.frictions_nm, self.stops_rad = scene.dof_frictionloss, scene.jnt_range
-        self.loads_nm = np.zeros(self.servo_count)
+        self.constraints_nm, self.loads_nm = self.data.qfrc_constraint, np.zeros(self.servo_count)
         self.state = {
             "links_rad": self.data.qpos,
             "speeds_rad_s": self.data.qvel,
@@ -91,10 +98,28 @@ cdef class PhysicalWorld(World):
 
     cdef void feel_contacts(self, bint is_powered):
         # The joints' own friction comes first among the constraints, and is no load.
-        own = slice(self.servo_count)
-        self.state["loads_nm"] += self.data.qfrc_constraint[own] - self.data.efc_force[own]
-        for kind, force_n in self.forces_n.items() if is_powered else ():
-            self.peaks_n[kind] = max(self.peaks_n[kind], force_n)
+        cdef const double[::1] own_nm = self.data.efc_force
+        cdef int joint, kind
+        for joint in range(self.servo_count):
+            self.loads_nm[joint] += self.constraints_nm[joint] - own_nm[joint]
+        if is_powered:
+            self.add_up_touches()
+            for kind in range(KIND_COUNT):
+                self.peaks_n[kind] = max(self.peaks_n[kind], self.touches_n[kind])
+
+    cdef void add_up_touches(self):
+        """The force between the arm's links and each kind of thing."""
+        cdef const int[:, :] pairs = self.data.contact.geom
+        cdef const double* force_n = &self.wrench_view[0]
+        cdef int contact, first, second
+        self.touches_n[:] = [0.0, 0.0, 0.0, 0.0]
+        for contact in range(pairs.shape[0]):
+            first, second = self.kinds[pairs[contact, 0]], self.kinds[pairs[contact, 1]]
+            if first == LINK or second == LINK:
+                mujoco.mj_contactForce(self.scene, self.data, contact, self.wrench)
+                self.touches_n[second if first == LINK else first] += hypot(
+                    hypot(force_n[0], force_n[1]), force_n[2]
+                )
 
     cdef void place_things(self, double* places, int count) noexcept nogil:
         cdef const double* place
@@ -113,15 +138,9 @@ cdef class PhysicalWorld(World):
 
     @property
     def forces_n(self):
-        forces_n, wrench = dict.fromkeys(self.peaks_n, 0.0), np.zeros(6)
-        for contact, (first, second) in enumerate(self.data.contact.geom.tolist()):
-            if LINK not in (self.kinds[first], self.kinds[second]):
-                continue
-            mujoco.mj_contactForce(self.scene, self.data, contact, wrench)
-            kind = self.kinds[second] if self.kinds[first] == LINK else self.kinds[first]
-            forces_n[kind] += math.hypot(*wrench[:3])
-        return forces_n
+        self.add_up_touches()
+        return dict(zip(self.present_kinds, self.touches_n, strict=False))
 
     @property
     def peak_forces_n(self):
-        return self.peaks_n
+        return dict(zip(self.present_kinds, self.peaks_n, strict=False))
