@@ -20,8 +20,8 @@ from gibbsarm.skills.practise import practise
 from gibbsarm.storage.run import Run
 
 # No default was chosen on these.
-SEEDS = range(first := int(os.environ.get("SEED", 100)), first + 10)
-MARKS, PEER_MARKS, PEER_SEEDS = (1500, 3000, 6000, 12_000), (1500, 3000, 6000, 12_000, 24_000), 4
+SEEDS = range(first := int(os.environ.get("SEED", 300)), first + 10)
+MARKS = 1000, 1500, 2000, 3000, 4500, 6000, 9000
 GOALS, FEWER_GOALS, LONG_TICKS = 100, 40, 36_000
 OTHER_WORLD = {
     "friction": "m1",
@@ -61,40 +61,38 @@ def over_seeds(work, *arguments, seeds=SEEDS):
         return np.moveaxis([*pool.map(partial(work, *arguments), seeds)], 0, -1)
 
 
-def ticks_to(rate, marks, rates):
-    return next(
-        (mark for mark, own in zip(marks, rates, strict=True) if own.mean() >= rate), np.inf
-    )
+def marks_around(rate, rates):
+    """The mean first reached this rate somewhere between these ticks."""
+    passed = next((place for place, own in enumerate(rates) if own.mean() >= rate), len(MARKS))
+    return (0, *MARKS, np.inf)[passed : passed + 2]
 
 
 def race(findings):
-    own = np.array(
-        [over_seeds(trial, [(t, {})], GOALS if t == MARKS[-1] else FEWER_GOALS)[0] for t in MARKS]
-    )
-    lines = [
-        heading("Ticks", *(f"{ticks:,}" for ticks in PEER_MARKS)),
-        row("gibbsarm", *map(mean_and_worst, own[:, 0]), ""),
-    ]
+    ((rates, _, *troubles),) = over_seeds(trial, [(12_000, {})], GOALS)
     findings.target(
-        f"{own[-1, 0].mean():.1%} of cubes after 12,000 ticks, of 95%", own[-1, 0].mean() >= 0.95
+        f"{mean_and_worst(rates)} of cubes after 12,000 ticks, of 95%", rates.mean() >= 0.95
     )
-    findings.target("No table strike, and no fault", not own[:, 2:].any())
+    own = over_seeds(trial, [(int(more), {}) for more in np.diff(MARKS, prepend=0)], FEWER_GOALS)
+    findings.target("No table strike, and no fault", not (np.any(troubles) or own[:, 2:].any()))
+    lines = [
+        heading("Ticks", *(f"{ticks:,}" for ticks in MARKS)),
+        row("gibbsarm", *map(mean_and_worst, own[:, 0])),
+    ]
     least = np.inf
     print(lines[-1], flush=True)
     for name, (learn, choices) in PEERS.items():
         with ProcessPoolExecutor() as pool:
-            tried = [*pool.map(partial(learn, marks=(6000, 12_000), goals=25, seed=1), choices)]
+            tried = [*pool.map(partial(learn, marks=(1500, 3000, 4500), goals=25, seed=1), choices)]
         best = choices[np.sum(tried, axis=1).argmax()]
         print(f"{name}: {best}, of {[*zip(choices, tried, strict=True)]}", flush=True)
-        rates = over_seeds(learn, best, PEER_MARKS, FEWER_GOALS, seeds=SEEDS[:PEER_SEEDS])
+        rates = over_seeds(learn, best, MARKS, FEWER_GOALS)
         lines.append(row(name, *map(mean_and_worst, rates)))
         print(lines[-1], flush=True)
-        least = min(least, ticks_to(0.95, PEER_MARKS, rates))
+        least = min(least, marks_around(0.95, rates)[0])
     findings.table("race", lines)
-    own_ticks = ticks_to(0.95, MARKS, own[:, 0])
+    most = marks_around(0.95, own[:, 0])[1]
     findings.target(
-        f"95% by the mark at {own_ticks:,} ticks, against {least:,}",
-        own_ticks < np.inf and own_ticks <= least / 2,
+        f"95% within {most:,} ticks, and the better peer only after {least:,}", most <= least / 2
     )
 
 
@@ -143,18 +141,37 @@ def shapes(findings):
     findings.table("shapes", lines)
 
 
+def drawn_world(seed):
+    """One in which the cube slides with less force than the arm takes for a stall."""
+    ranges = {
+        "stiffness_share": (0.8, 1.2),
+        "mass_share": (0.9, 1.15),
+        "thing_friction": (0.2, 0.55),
+        "thing_kg": (0.02, 0.12),
+    }
+    random = np.random.default_rng(seed)
+    return {"friction": "m1"} | {name: random.uniform(*ends) for name, ends in ranges.items()}
+
+
+CHANGES = {
+    "A heavy, grippy world": (lambda _: OTHER_WORLD, 2400),
+    "A world drawn for each seed": (drawn_world, 2400),
+    "A bar": (lambda _: {"shape": "bar"}, 12_000),
+}
+
+
+def changed(name, seed):
+    world_for, ticks = CHANGES[name]
+    return trial([(12_000, {}), (0, world_for(seed)), (ticks, world_for(seed))], FEWER_GOALS, seed)
+
+
 def changes(findings):
-    lines = [heading("After 12,000 ticks on the cube", "At once", "Ticks more", "Then")]
-    for name, physics, ticks in (
-        ("Another world", OTHER_WORLD, 2400),
-        ("A bar", {"shape": "bar"}, 12_000),
-    ):
-        _, at_once, then = over_seeds(
-            trial, [(12_000, {}), (0, physics), (ticks, physics)], FEWER_GOALS
-        )
-        lines.append(row(name, cell(at_once), f"{ticks:,}", cell(then)))
-        if physics is OTHER_WORLD:
-            findings.target("In another world, 90% within 2,400 ticks", then[0].mean() >= 0.9)
+    lines = [heading("After 12,000 ticks on the cube", "At once", "Ticks more", "Then", "Faults")]
+    for name, (_, ticks) in CHANGES.items():
+        _, at_once, then = over_seeds(changed, name)
+        lines.append(row(name, cell(at_once), f"{ticks:,}", cell(then), int(then[3].sum())))
+        if "world" in name:
+            findings.target(f"{name}: 90% within 2,400 ticks", then[0].mean() >= 0.9)
     findings.table("changes", lines)
 
 

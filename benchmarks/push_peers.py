@@ -96,16 +96,16 @@ PEERS = {
         stable_baselines,
         [
             {"gamma": 0.99},
-            {"gamma": 0.9},
-            {"gamma": 0.9, "gradient_steps": 3},
-            {"gamma": 0.9, "ent_coef": "auto_0.1", "tau": 0.02},
+            {"gamma": 0.92},
+            {"gamma": 0.92, "gradient_steps": 4},
+            {"gamma": 0.92, "gradient_steps": 4, "ent_coef": "auto_0.1", "tau": 0.02},
         ],
     ),
     "RLtools SAC": (
         rltools_sac,
         [
             {"GAMMA": gamma, "N_WARMUP_STEPS": 100, "ALPHA": alpha}
-            for gamma, alpha in ((0.99, 0.5), (0.9, 0.5), (0.9, 0.1))
+            for gamma, alpha in ((0.99, 0.5), (0.92, 0.5), (0.92, 0.1), (0.92, 0.03))
         ],
     ),
 }

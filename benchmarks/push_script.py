@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from push_scoring import score
 
-LOWEST, HIGHEST = np.array([(0.04, 0.1, 0.1, 0.3, -0.3, 0, 0), (0.09, 0.8, 1.2, 1, 2, 2, 2)])
+LOWEST, HIGHEST = np.array([(0.04, 0.1, 0.1, 0.3, -0.3, 0, 0, -2), (0.09, 0.8, 1.2, 1, 2, 2, 2, 1)])
 ROUNDS, CANDIDATES, KEPT, TUNING_GOALS = 3, 16, 4, 24
 
 
@@ -21,6 +21,7 @@ class Script:
     steering: float
     lag_share: float  # of the tip's lag, taken as already pushed
     braking: float
+    countering: float  # of the thing's veer
     is_pushing: bool = False
 
     def __call__(self, state):
@@ -35,7 +36,7 @@ class Script:
         return np.clip(
             [
                 min(speed, left_m / (0.01 * self.braking + 1e-9)),
-                self.steering * astray_rad * away_m / 0.01,
+                self.steering * astray_rad * away_m / 0.01 + self.countering * state[5],
             ],
             -1,
             1,

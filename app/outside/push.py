@@ -28,7 +28,7 @@ def at(place_m: complex, z_m: float = 0.0) -> list[float]:
 
 
 class View(NamedTuple):
-    """The thing and its goal, from where the tip was sent. A soft arm gets there only later."""
+    """The thing and its goal, from where the tip is heading. A soft arm gets there only later."""
 
     inward: complex  # toward the thing
     away_m: float
@@ -49,7 +49,8 @@ class Push:
     clear_of_things_m, over_things_m = 0.09, 0.085
     # Farther out, the hand lies so flat that it would come down on the thing.
     farthest_m = 0.41
-    stance = (0.27, 0.0, 0.085), (0.15, 0.0, -1.0)  # a point, and a pointing
+    # A point, and a pointing. The jaw is kept facing forward, so the finger keeps one outline.
+    stance = (0.27, 0.0, 0.085), (0.15, 0.0, -1.0)
     withdrawn_m = 0.17, 0.0, 0.17
     # Any lower, and the guard would hold back most steps, for fear of the table.
     above_lowest_m, highest_m = 0.021, 0.055
@@ -58,19 +59,40 @@ class Push:
     # What it costs to be a radian round, until this near the goal, and to be away from the thing.
     astray_m, fading_m, touching_m, away_cost = 0.009, 0.01, 0.035, 0.06
     # It has arrived when it is seen this near, and has all but stopped.
-    arrived_m, stopped_m = 0.007, 0.003
-    state_low = 0, 0.02, 0, -0.015, -0.015, -1, -1
-    state_high = math.sqrt(math.pi), 0.1, 0.04, 0.015, 0.015, 1, 1
+    arrived_m, stopped_m, creeping_m = 0.007, 0.003, 0.004
+    step_cost = 0.003
+    # However hard it pushes, the tip gets no nearer to a usual thing's mark than this.
+    barred_m = 0.033
+    # A tip that lags by this, and by this share of its last step, is pressing. It is then left
+    # most of the way up where the thing's edge has lifted it, but no higher than the last figure.
+    pressing_m, pressing_share, yielding_share, most_lifted_m = 0.006, 0.5, 0.9, 0.015
+    # The turn's range is twice too wide, so that what is learned at one turn serves for others.
+    state_low = 0, 0.02, 0, -0.03, -0.03, -1, -2, -2
+    state_high = math.sqrt(math.pi), 0.1, 0.04, 0.03, 0.03, 1, 2, 2
 
     def __init__(self) -> None:
         self.goal_m, self._height_m = at(self.middle_m), 0.0
-        self._last_m = self._moved_m = 0j
+        self._last_m = self._moved_m = self._course_m = self._last_tip_m = self._stepped_m = 0j
+
+    def _heading_m(self, arm: Any, thing_m: complex) -> complex:
+        """Where the tip was sent, unless that is inside the thing."""
+        aim_m, tip_m = complex(*arm.aim_m[:2]), complex(*arm.tip_m[:2])
+        inward = unit(thing_m - tip_m)
+        too_deep_m = max(self.barred_m - ((thing_m - aim_m) / inward).real, 0)
+        ahead_m = max(((aim_m - tip_m) / inward).real, 1e-6)
+        return aim_m + (tip_m - aim_m) * min(too_deep_m / ahead_m, 1)
 
     def _view(self, arm: Any) -> View:
         thing_m = complex(*arm.things[0].place_m)
-        gap_m, left_m = thing_m - complex(*arm.aim_m[:2]), complex(*self.goal_m[:2]) - thing_m
+        gap_m, left_m = thing_m - self._heading_m(arm, thing_m), complex(*self.goal_m[:2]) - thing_m
         turn_rad = cmath.phase(left_m / unit(gap_m))
         return View(unit(gap_m), abs(gap_m), abs(turn_rad), 1 if turn_rad >= 0 else -1, abs(left_m))
+
+    def _note_motion(self, place_m: complex, tip_m: complex) -> None:
+        self._last_m, self._moved_m = place_m, place_m - self._last_m
+        self._last_tip_m, self._stepped_m = tip_m, tip_m - self._last_tip_m
+        has_jumped = abs(self._moved_m) > self.goal_distances_m[0]
+        self._course_m = 0 if has_jumped else self._course_m / 2 + self._moved_m
 
     def is_out_of_bounds(self, thing: Any) -> bool:
         return is_outside(complex(*thing.place_m), self.middle_m, self.bounds_m)
@@ -80,15 +102,16 @@ class Push:
             return None
         if (view := self._view(arm)).away_m > self.leash_m:
             return None
-        place_m = complex(*thing.place_m)
-        self._last_m, self._moved_m = place_m, place_m - self._last_m
+        self._note_motion(complex(*thing.place_m), complex(*arm.tip_m[:2]))
         # How far the tip is behind its command tells how far the thing will yet be pushed.
         lag_m = complex(*(arm.aim_m - arm.tip_m)[:2]) / view.inward
+        # Whatever its shape, a thing that has been veering off will go on doing so.
+        veer = (self._course_m / view.inward).imag / (abs(self._course_m) + self.creeping_m)
         # A colour's patch looks the same when turned half round.
         turn = (cmath.rect(1, thing.turn_rad) / view.inward) ** 2
         places = math.sqrt(view.astray_rad), view.away_m, view.distance_m
-        state = *places, lag_m.real, view.side * lag_m.imag, turn.real, view.side * turn.imag
-        return np.clip(state, self.state_low, self.state_high)
+        state = *places, lag_m.real, view.side * lag_m.imag, view.side * veer
+        return np.clip([*state, turn.real, view.side * turn.imag], self.state_low, self.state_high)
 
     def tip_steps(self, arm: Any) -> list[list[float]]:
         """Toward the thing, and round it toward its back."""
@@ -102,7 +125,15 @@ class Push:
         view = self._view(arm)
         round_m = self.drift_share * view.astray_rad * view.away_m * min(view.distance_m / 0.01, 1)
         back_m = min(max(view.away_m - self.clear_of_things_m, 0), self.step_m)
-        return at(view.inward * complex(back_m, -view.side * min(round_m, self.step_m)))
+        drift_m = view.inward * complex(back_m, -view.side * min(round_m, self.step_m))
+        return at(drift_m, self._height_m + self._lifted_m(arm) - arm.aim_m[2])
+
+    def _lifted_m(self, arm: Any) -> float:
+        """The finger tapers. Held to its height, it would wedge a heavy thing against the table."""
+        lag_m = math.dist(arm.aim_m[:2], arm.tip_m[:2])
+        is_pressing = lag_m > self.pressing_m + self.pressing_share * abs(self._stepped_m)
+        lifted_m = is_pressing * self.yielding_share * float(arm.tip_m[2] - self._height_m)
+        return min(max(lifted_m, 0), self.most_lifted_m)
 
     def reward(self, arm: Any) -> float:
         view = self._view(arm)
@@ -121,7 +152,7 @@ class Push:
                 "result as the arm"
             )
         if not self._height_m:
-            arm.move_to(*self.stance)
+            arm.move_to(*self.stance, facing="forward")
             far_m = self.middle_m + self.strays_m[0]
             self._height_m = arm.lowest_m(at(far_m)[:2]) + self.above_lowest_m
             if self._height_m > self.highest_m:

@@ -9,19 +9,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gibbsarm.controller import BadInputError, checks
-from gibbsarm.controller.errors import Unreachable
 from gibbsarm.controller.motion.routes import Pose
-from gibbsarm.controller.steering.aim import FREE, Aim
-from gibbsarm.controller.steering.jacobian import JacobianSteering
-from gibbsarm.controller.steering.planner import Planner
+from gibbsarm.controller.steering.aim import Aim
 from gibbsarm.firmware_bridge.zeros import jaw_range_rad
-from gibbsarm.outside.tasks import Exchange, Floats, Interpreter, Question, Stage, numbers
+from gibbsarm.outside.tasks import (
+    MAX_VALUE,
+    Exchange,
+    Floats,
+    Interpreter,
+    Question,
+    Stage,
+    numbers,
+)
+from gibbsarm.outside.tip_geometry import TipGeometry
 
 USUAL_DECISION_SECONDS = 0.1
 MOST_ACTIONS, LONGEST_STEP_M = 8, 0.05
 JAW_RAD_S, JAW_SETTLING_S = 0.8, 0.4
 REHEARSED_DECISIONS = 300
-HEIGHT_HALVINGS, HIGHEST_FLOOR_M = 10, 0.2
 
 
 class Order(NamedTuple):
@@ -32,6 +37,7 @@ class Order(NamedTuple):
     reward: float | None = None  # for the last action
     is_done: bool = False
     is_over: bool = True
+    has_failed: bool = False  # the last action lost the state, or met something
 
 
 class Interruption(BaseException):
@@ -57,13 +63,15 @@ class TaskArm:
         return self._interpreter.question.opening
 
     def lowest_m(self, place: ArrayLike) -> float:
-        return self._interpreter.lowest_m(checks.vector("a place", place, 2))
+        return self._interpreter.geometry.lowest_m(checks.vector("a place", place, 2))
 
     def can_reach(self, point: ArrayLike) -> bool:
-        return self._interpreter.is_usable(checks.vector("a point", point, 3))
+        return self._interpreter.geometry.is_usable(checks.vector("a point", point, 3))
 
-    def move_to(self, point: ArrayLike, pointing: Any = None, straight: bool = False) -> None:
-        self._interpreter.move_to(Aim.checked(point, pointing), straight)
+    def move_to(
+        self, point: ArrayLike, pointing: Any = None, straight: bool = False, *, facing: Any = None
+    ) -> None:
+        self._interpreter.move_to(Aim.checked(point, pointing, facing), straight)
 
     def grip(self, opening: float) -> None:
         self._interpreter.grip(checks.number("the opening", opening, *self._interpreter.openings))
@@ -73,10 +81,8 @@ class TaskArm:
 
 
 class TipInterpreter(Interpreter):
-    """Tip steps keep as near as they can to the stance of the last move that had a pointing."""
-
     methods = (*Interpreter.methods, "tip_steps", "tip_drift")
-    values = (*Interpreter.values, "decision_seconds", "openings")
+    values = (*Interpreter.values, "decision_seconds", "openings", "step_cost")
 
     def __init__(self, kind: Any, stage: Stage) -> None:
         super().__init__(kind, stage)
@@ -89,6 +95,7 @@ class TipInterpreter(Interpreter):
         self.ticks = max(
             round(checks.number("decision_seconds", given_s, 0.02, 2) * stage.rate_hz), 1
         )
+        self.step_cost = checks.number("step_cost", getattr(task, "step_cost", 0), 0, MAX_VALUE)
         self.openings = checks.numbers("openings", getattr(task, "openings", (0, 0)), 2, 0, 1)
         if self.openings[0] > self.openings[1] or (self.openings[1] and not stage.jaw_span_rad):
             raise BadInputError(
@@ -98,15 +105,15 @@ class TipInterpreter(Interpreter):
             angles_rad = np.multiply(self.openings, stage.jaw_span_rad).tolist()
             range_rad = jaw_range_rad(model.jaw, stage.jaw_span_rad, *angles_rad)
             model = dataclasses.replace(model, jaw_range_rad=range_rad)
-        self._planner, self._steering = Planner(model, stage.limits), JacobianSteering(model)
-        self._chain, self._count = self._planner.passage.clearance.chain, len(model.joints)
+        self.geometry = TipGeometry(model, stage.limits, stage.first.aim_rad)
+        self._count = len(model.joints)
         self.low, self.high = self._state_range()
         self.arm, self.actions = TaskArm(self), 0
         self._start()
 
     def _start(self) -> None:
-        self._stance_rad, self._pointing, self._may_move = self.stage.first.aim_rad, FREE, False
-        self._steps_m = np.zeros((0, 3))
+        self.geometry.stand(self.stage.first.aim_rad)
+        self._may_move, self._steps_m = False, np.zeros((0, 3))
         sample = np.resize(
             self.stage.first.sample if len(self.stage.first.sample) else np.nan,
             self.stage.sensor.width,
@@ -125,7 +132,7 @@ class TipInterpreter(Interpreter):
             return self.question._replace(
                 seconds=later_s,
                 opening=order.moves[0, -1],
-                tip_m=self._chain.tip_m(pose_rad),
+                tip_m=self.geometry.tip_m(pose_rad),
                 joints_rad=pose_rad,
                 aim_rad=pose_rad,
             )
@@ -151,11 +158,13 @@ class TipInterpreter(Interpreter):
     @property
     def shape(self) -> dict[str, Any]:
         ranges = {"low": self.low.tolist(), "high": self.high.tolist()}
-        return ranges | {"actions": self.actions, "ticks": self.ticks, "openings": self.openings}
+        names = "actions", "ticks", "openings", "step_cost"
+        return ranges | {name: getattr(self, name) for name in names}
 
     def serve(self, exchange: Exchange) -> None:
         def send(order: Order) -> Question:
-            flags = order.reward or 0, order.reward is not None, order.is_done, order.is_over
+            ending = order.is_done - order.has_failed
+            flags = order.reward or 0, order.reward is not None, ending, order.is_over
             goal_m = np.resize(np.append(getattr(self.task, "goal_m", ()), np.zeros(3)), 3)
             moves = np.pad(order.moves, [(0, 1 + self.actions - len(order.moves)), (0, 0)])
             state = self.low if order.state is None else order.state
@@ -177,7 +186,7 @@ class TipInterpreter(Interpreter):
     def hear(self, question: Question) -> None:
         """Of a step, only what lies along the task's own steps counts, so no error builds up."""
         self.question, self.reading = question, self._reading(question)
-        tip_m, steps_m = self._chain.tip_m(self._pose_rad), self._steps_m
+        tip_m, steps_m = self.geometry.tip_m(self._pose_rad), self._steps_m
         if len(steps_m) and not question.has_stalled:
             tip_m = self.aim_m + (tip_m - self.aim_m) @ np.linalg.pinv(steps_m, 1e-6) @ steps_m
         self.aim_m: Floats = tip_m
@@ -205,7 +214,7 @@ class TipInterpreter(Interpreter):
 
     def judge(self) -> Order:
         if self.question.has_stalled or (state := self._state()) is None:
-            return self.holding
+            return self.holding._replace(has_failed=True)
         reward, is_done = self._judge(self.arm)
         is_over = is_done or self.reading.seconds - self._began_s >= self._episode_seconds
         return Order(
@@ -218,21 +227,15 @@ class TipInterpreter(Interpreter):
         state = self.task.observe(self.arm)
         return None if state is None else numbers("observe", state, len(self.low))
 
-    def _pose_at(self, point_m: Any) -> Pose:
-        """Halfway to the stance's pointing, since all the way may straighten the elbow."""
-        aim, stance_rad = Aim(tuple(point_m)), self._stance_rad
-        ways = aim, aim._replace(pointing=self._pointing)
-        seed_rad = sum(self._steering.solve(way, stance_rad)[0] for way in ways) / 2
-        return self._steering.solve(aim, seed_rad)[0]
-
     def _moves(self) -> Floats:
         steps = self._checked_steps(self.task.tip_steps(self.arm))
         self._steps_m, self.actions = steps[:, :3], len(steps)
         if hasattr(self.task, "tip_drift"):
             drift_m = numbers("tip_drift", self.task.tip_drift(self.arm), 3)
             self.aim_m = self.aim_m + drift_m.clip(-LONGEST_STEP_M, LONGEST_STEP_M)
-        poses_rad = [self._pose_at(self.aim_m)] + [
-            (self._pose_at(self.aim_m + step_m) - self._pose_at(self.aim_m - step_m)) / 2
+        pose_at = self.geometry.pose_at
+        poses_rad = [pose_at(self.aim_m)] + [
+            (pose_at(self.aim_m + step_m) - pose_at(self.aim_m - step_m)) / 2
             for step_m in self._steps_m
         ]
         return np.column_stack([poses_rad, [self.question.opening, *steps[:, 3]]])
@@ -252,33 +255,11 @@ class TipInterpreter(Interpreter):
             f"y and z within {LONGEST_STEP_M} m and perhaps an opening, not {given!r:.80}"
         )
 
-    def is_usable(self, point_m: Any) -> bool:
-        return self._planner.postures.near(Aim(tuple(point_m)), self._pose_at(point_m)).is_usable
-
-    def lowest_m(self, place_m: tuple[float, ...]) -> float:
-        low_m = self.stage.limits.table_under(self.stage.model)
-        high_m = low_m + HIGHEST_FLOOR_M / 4
-        while not self.is_usable((*place_m, high_m)):
-            if (high_m := high_m + HIGHEST_FLOOR_M / 4) > low_m + HIGHEST_FLOOR_M:
-                raise Unreachable(f"the tip cannot come near the table at {place_m}")
-        for _ in range(HEIGHT_HALVINGS):
-            middle_m = (low_m + high_m) / 2
-            low_m, high_m = (
-                (low_m, middle_m) if self.is_usable((*place_m, middle_m)) else (middle_m, high_m)
-            )
-        return high_m
-
     def move_to(self, aim: Aim, straight: bool) -> None:
-        planner, here_rad = self._planner, self._pose_rad.copy()
-        if straight:
-            timetable = planner.along_line(aim, here_rad)
-        elif aim == Aim(aim.point_m) and self.is_usable(aim.point_m):
-            timetable = planner.to_pose(self._pose_at(aim.point_m), here_rad)
-        else:
-            timetable = planner.to_point(aim, here_rad)
+        timetable = self.geometry.route(aim, straight, self._pose_rad.copy())
         self._go((poses_rad := timetable.poses_rad(self._period_s))[1:])
-        if aim != Aim(aim.point_m) or not self.is_usable(aim.point_m):
-            self._stance_rad, self._pointing = poses_rad[-1], aim.pointing
+        if not self.geometry.keeps_stance(aim):
+            self.geometry.stand(poses_rad[-1], aim)
 
     def grip(self, opening: float) -> None:
         turn_rad = abs(opening - self.question.opening) * self.stage.jaw_span_rad

@@ -102,7 +102,8 @@ class OwnSkill(ArmSkill):
         basics = controller, rig.loop.guard, rig.loop.clock, process.fds, frozen
         if moved:
             return JointTask(*basics, moved), controller
-        return TipTask(*basics, ready["ticks"], ready["openings"], rig.jaw_span_rad), controller
+        own = ready["ticks"], ready["openings"], ready["step_cost"]
+        return TipTask(*basics, *own, rig.jaw_span_rad), controller
 
     def changes(self, own: RunSettings) -> Iterable[tuple[str, bool]]:
         """Tip steps mean the same on an arm that has been fitted again."""

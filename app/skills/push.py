@@ -14,6 +14,7 @@ from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.steering.aim import Aim
 from gibbsarm.controller.steering.planner import listed
 from gibbsarm.controller.tasks.own_task import OwnTask
+from gibbsarm.controller.tasks.settings import PUSH_CONTROLLER
 from gibbsarm.findings import Finding
 from gibbsarm.outside.push import Push, is_outside
 from gibbsarm.rigs.pilot import Arrival, Pilot
@@ -41,7 +42,7 @@ def _is_pushing(rows: Records) -> Any:
 
 
 class PushSkill(OwnSkill):
-    what = "pushing"
+    what, usual_controller = "pushing", PUSH_CONTROLLER
     eval_options = ("goals", "seed", "min_success")
 
     @staticmethod

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from gibbsarm.controller.errors import ArmFault, BadInputError
 from gibbsarm.controller.loop.task import Outcome
+from gibbsarm.controller.tasks.settings import PUSH_CONTROLLER
 from gibbsarm.controller.tasks.tip_task import Gliding
 from gibbsarm.outside.push import Push
 from gibbsarm.outside.tasks import Floats, Question
@@ -75,16 +76,18 @@ class PushEnv(gymnasium.Env[Floats, Floats]):
         return self._observation, self._info()
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, Info]:
-        """The reward is the change in the task's, as the learner is given it, in centimetres."""
+        """The reward is that of the learner's lessons, in centimetres."""
         if self._order.is_over:
             raise BadInputError("the episode is over: call reset")
         self.interpreter.hear(self._carry_out(self._order, checked_action(action, 2)))
         order = self._order = self.interpreter.judge()
-        before = self._level
+        reward = -self.task.step_cost / (1 - PUSH_CONTROLLER.discount)
         if order.reward is not None:
+            reward = order.reward - self._level - self.task.step_cost
             self._level, self._state = order.reward, order.state
-        is_cut = order.is_over and not order.is_done
-        return self._observation, 100 * (self._level - before), order.is_done, is_cut, self._info()
+        has_ended = order.is_done or order.has_failed
+        is_cut = order.is_over and not has_ended
+        return self._observation, 100 * reward, has_ended, is_cut, self._info()
 
     def settle(self, seconds: float) -> Info:
         """Hold, as after an episode, to see where the thing comes to rest."""

@@ -25,6 +25,7 @@ cdef class OwnTask(Task):
     cdef readonly dict state
     cdef public int64_t episodes_left  # it finishes at 0
     cdef public bint stops_when_done
+    cdef double step_cost
     cdef Learner learner
     cdef Chain chain
     cdef Clock clock

@@ -32,7 +32,7 @@ QUESTION = struct.Struct(f"{sizeof(Question) // sizeof(double)}d")
 cdef enum:
     REWARD
     IS_REWARDED  # the last move was the learner's, within an episode
-    DONE
+    ENDING  # 1 if the task is done, and -1 if the move failed
     IS_BETWEEN_EPISODES
     STATE
 
@@ -108,13 +108,16 @@ cdef class OwnTask(Task):
         cdef const double* answer = &self.channel.message[0]
         if answer[IS_REWARDED]:
             record.events |= Event.REWARDED
-            record.reward, self.lesson.terminated = answer[REWARD], answer[DONE] != 0.0
+            record.reward, self.lesson.terminated = answer[REWARD], answer[ENDING] > 0.0
             record.events |= Event.ARRIVED * self.lesson.terminated
-            self.lesson.reward = self.shaped(record.reward, self.lesson.terminated)
+            self.lesson.reward = self.shaped(record.reward, self.lesson.terminated) - self.step_cost
             # An episode's first reward has none before it, so its change is mostly noise.
             self.has_lesson = self.move_is_whole and not self.is_frozen and (
                 self.was_rewarded or self.lesson.terminated
             )
+        elif answer[ENDING] < 0.0:  # as bad as getting nowhere for ever
+            self.lesson.reward = -self.step_cost * self.learner.horizon
+            self.lesson.terminated, self.has_lesson = True, not self.is_frozen
         self.was_rewarded = answer[IS_REWARDED] != 0.0
         memcpy(&self.places[0, 0], &self.places[1, 0], self.places.strides[0])
         if self.learner.locate(answer + STATE, &self.places[1, 0]):

@@ -63,6 +63,7 @@ OWN_TASK_CONTROLLER = default_settings(7, 2, "smooth").changed(
         "imagined_share": 0,
     }
 )
+PUSH_CONTROLLER = OWN_TASK_CONTROLLER.changed({"discount": 0.92, "step_size": 0.2})
 
 
 @dataclass(frozen=True)

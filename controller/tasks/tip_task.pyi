@@ -29,5 +29,6 @@ class TipTask(OwnTask):
         is_frozen: bool,
         ticks_per_decision: int,
         openings: Sequence[float],
+        step_cost: float,
         jaw_span_rad: float,
     ) -> None: ...

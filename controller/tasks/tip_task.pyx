@@ -102,14 +102,14 @@ cdef class TipTask(OwnTask):
 
     def __init__(
         self, controller, Guard guard not None, clock, fds, is_frozen, int ticks_per_decision,
-        openings, double jaw_span_rad,
+        openings, double step_cost, double jaw_span_rad,
     ):
         rest = 3 + (1 + len(controller.action_low)) * (guard.joint_count + 1)
         super().__init__(controller, guard, clock, fds, is_frozen, rest)
         self.guard, self.gliding = guard, Gliding(guard, self.clock.rate_hz)
         self.ticks_per_decision, self.jaw_span_rad = ticks_per_decision, jaw_span_rad
         self.least_opening, self.most_opening = self.openings = tuple(openings)
-        self.opening = self.least_opening
+        self.opening, self.step_cost = self.least_opening, step_cost
 
     def start_afresh(self):
         self.gliding.start_afresh()

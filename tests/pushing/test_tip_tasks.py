@@ -8,14 +8,20 @@ import pytest
 from support.arms import EXAMPLES
 
 from gibbsarm import Arm
+from gibbsarm.controller import Controller
 from gibbsarm.controller.loop.records import Event
+from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.controller.motion.fitted import Eye, Fitted, Lens
 from gibbsarm.controller.motion.model import MotionLimits
+from gibbsarm.controller.steering.aim import Aim, tool_axes
+from gibbsarm.outside.push import Push
 from gibbsarm.outside.things import things_in
+from gibbsarm.outside.tip_geometry import TipGeometry
 from gibbsarm.settings.sensor import SensorSettings
 from gibbsarm.sim.builtin_arms import SO101
 from gibbsarm.storage.records import load_records
 
+STANCE = *Push.stance, "forward"
 TASK = """
 class Task:
     state_low, state_high, openings = [-0.1, 0], [0.1, 1], (0, 0.5)
@@ -55,6 +61,47 @@ def test_steps_into_the_table_are_barred_under_gravity(gibbsarm):
     done = gibbsarm("learn", "--task", "mine.py:Task", "--physics", "--steps", 400, "--out", "run")
     assert (done.code, done.json["peak_forces_n"]["table"]) == (0, 0)
     assert load_records("run")["tip_m"][:, 2].min() < 0.03
+
+
+CLIFF = """
+class Task:
+    state_low, state_high, step_cost = [-0.04], [0.04], 0.01
+    def reset(self, arm):
+        arm.move_to([0.22, 0, 0.07], pointing="down", facing="forward")
+    def observe(self, arm):
+        return [arm.aim_m[1]] if arm.aim_m[1] < 0.03 else None
+    def tip_steps(self, arm):
+        return [[0, 0.01, 0]]
+    def reward(self, arm):
+        return arm.aim_m[1]
+"""
+
+
+def test_a_step_that_loses_the_state_is_learned_as_a_failure(gibbsarm):
+    Path("mine.py").write_text(CLIFF)
+    assert gibbsarm("learn", "--task", "mine.py:Task", "--steps", 4000, "--out", "run").code == 0
+    policy = Controller.load("run/checkpoint.gibbs")
+    assert policy.act([0], greedy=True)[0] > 0.3
+    assert policy.act([0.028], greedy=True)[0] < 0.2
+
+
+def test_steps_keep_the_jaw_facing_as_it_was_told():
+    geometry, aim = TipGeometry(SO101, MotionLimits(), np.zeros(5)), Aim.checked(*STANCE)
+    geometry.stand(geometry.route(aim, False, np.zeros(5)).poses_rad(0.1)[-1], aim)
+    for point_m in [(0.18, 0.1, 0.04), (0.33, 0, 0.04), (0.25, -0.15, 0.04)]:
+        pose_rad = geometry.pose_at(point_m)
+        x, y, _ = Chain(SO101).tip_rotation(pose_rad) @ tool_axes(SO101)[1]
+        assert (abs(np.arctan2(y, x)) < 0.15, geometry.tip_m(pose_rad)) == (
+            True,
+            pytest.approx(point_m, abs=2e-4),
+        )
+
+
+def test_a_jaw_that_would_open_into_a_keep_out_box_stays_shut(gibbsarm):
+    Path("mine.py").write_text(TASK.replace("(0, 0.5)", "(0.9, 1)").replace("0.1)", "0.9)"))
+    box = "limits.keep_out=[[0.3,-0.1,0.3,0.42,0.1,0.4]]"
+    done = gibbsarm("learn", "--task", "mine.py:Task", "--set", box, "--steps", 40)
+    assert (done.code, done.json["stop_reason"], done.json["steps"]) == (3, "blocked", 0)
 
 
 @pytest.mark.parametrize(

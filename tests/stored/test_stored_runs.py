@@ -22,7 +22,7 @@ STORED = {
     "format-1-urdf": (GOALS, "success_rate", pytest.approx(0.8, abs=0.1)),
     "format-2-env": ((), "mean_return", pytest.approx(-1509.1009)),
     "format-2-physics": (GOALS, "success_rate", pytest.approx(0.66, abs=0.1)),
-    "format-2-push": (("--goals", 1), "median_error_mm", pytest.approx(84.6, rel=0.2)),
+    "format-2-push": (("--goals", 1), "median_error_mm", pytest.approx(93.4, rel=0.2)),
     "format-2-smooth": ((), "mean_return", pytest.approx(-1162.9254)),
 }
 WITH_TD_ERRORS = {"format-2-env", "format-2-push", "format-2-smooth"}
