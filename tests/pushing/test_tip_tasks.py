@@ -98,7 +98,7 @@ def test_steps_keep_the_jaw_facing_as_it_was_told():
 
 
 def test_a_jaw_that_would_open_into_a_keep_out_box_stays_shut(gibbsarm):
-    Path("mine.py").write_text(TASK.replace("(0, 0.5)", "(0.9, 1)").replace("0.1)", "0.9)"))
+    Path("mine.py").write_text(CLIFF.replace("def reset", "openings = 0, 1\n    def unused"))
     box = "limits.keep_out=[[0.3,-0.1,0.3,0.42,0.1,0.4]]"
     done = gibbsarm("learn", "--task", "mine.py:Task", "--set", box, "--steps", 40)
     assert (done.code, done.json["stop_reason"], done.json["steps"]) == (3, "blocked", 0)
