@@ -1,19 +1,41 @@
-/* The loops of smooth tiles and of the world model. kernel_loops.h includes this.
+/* Finds the smooth tiles that contain a point. kernel_loops.h includes this.
  *
- * A weight times a share may be denormal, so those products use plain operators, which 32-bit ARM
- * keeps off NEON. In `find_bumps` any denormal is lost in a sum with 1.
+ * 32-bit NEON flushes denormal numbers, but any here is lost in a sum with 1.
  */
 
-/* A bit for each lane that is above 0. */
-INLINED int NAMED(positive_lanes)(Lanes a)
+/* Add to `tiles` those of a band, from `first` on, whose depth is above 0. Returns how many. */
+INLINED int NAMED(list_inside)(const Lanes *depths, int first, int32_t *tiles)
 {
-#if LANE_COUNT == 8
-    return _mm256_movemask_ps((Lanes)(a > 0));
-#elif defined(__SSE__)
-    return _mm_movemask_ps((Lanes)(a > 0));
+#if LANE_COUNT == 16
+    const __mmask16 inside = _mm512_cmp_ps_mask(depths[0], (Lanes){0}, _CMP_GT_OQ);
+    const Ints band = *(const Ints *)bin_numbers + first;
+    *(Ints *)tiles = (Ints)_mm512_maskz_compress_epi32(inside, (__m512i)band);
+    return __builtin_popcount(inside);
 #else
-    Ints bits = ((Ints)a > 0) & (Ints){1, 2, 4, 8};
-    return bits[0] | bits[1] | bits[2] | bits[3];
+    unsigned inside = 0;
+#if defined(__aarch64__)
+    /* Narrowed to a byte a lane, the whole band takes one test and two sums. */
+    const int16x8_t low = vqmovn_high_s32(vqmovn_s32((Ints)depths[0]), (Ints)depths[1]);
+    const int16x8_t high = vqmovn_high_s32(vqmovn_s32((Ints)depths[2]), (Ints)depths[3]);
+    const uint8x16_t bits = vcgtzq_s8(vqmovn_high_s16(vqmovn_s16(low), high))
+        & (uint8x16_t){1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    inside = vaddv_u8(vget_low_u8(bits)) | vaddv_u8(vget_high_u8(bits)) << 8;
+#else
+    UNROLLED for (int v = 0; v < VECTORS(BAND); v++) {
+#if LANE_COUNT == 8
+        inside |= _mm256_movemask_ps((Lanes)(depths[v] > 0)) << 8 * v;
+#elif defined(__SSE__)
+        inside |= _mm_movemask_ps((Lanes)(depths[v] > 0)) << 4 * v;
+#else
+        const Ints bits = ((Ints)depths[v] > 0) & (Ints){1, 2, 4, 8};
+        inside |= (bits[0] | bits[1] | bits[2] | bits[3]) << 4 * v;
+#endif
+    }
+#endif
+    const int count = bit_counts[inside & 255];
+    *(EightTiles *)tiles = bit_places[inside & 255] + first;
+    *(EightTiles *)(tiles + count) = bit_places[inside >> 8] + (first + 8);
+    return count + bit_counts[inside >> 8];
 #endif
 }
 
@@ -32,7 +54,6 @@ static TARGET int NAMED(find_bumps)(Bands *given, const float *point, int32_t *t
     const int32_t *dimension = bands.dimensions;
     const Lanes *cut = (const Lanes *)bands.cuts;
     Lanes totals[PARTS] = {0}, overlaps[PARTS] = {0};
-    EightTiles first = {0};
     int count = 0;
     for (int band = 0; band < bands.bands; band++) {
         Lanes depths[PARTS];
@@ -44,7 +65,6 @@ static TARGET int NAMED(find_bumps)(Bands *given, const float *point, int32_t *t
                 depths[v] = SUBTRACT(depths[v], MULTIPLY(radii, radii));
             }
         }
-        unsigned inside = 0;
         UNROLLED for (int v = 0; v < PARTS; v++) {
             const int at = band * PARTS + v;
             Lanes depth = NAMED(larger)(depths[v], (Lanes){0}), share = MULTIPLY(depth, depth);
@@ -53,72 +73,10 @@ static TARGET int NAMED(find_bumps)(Bands *given, const float *point, int32_t *t
             ((Lanes *)bands.steps)[at] = step;
             totals[v] = ADD(totals[v], share);
             overlaps[v] = ADD(overlaps[v], MULTIPLY(share, step));
-            inside |= NAMED(positive_lanes)(depths[v]) << v * LANE_COUNT;
         }
-        UNROLLED for (int byte = 0; byte < BAND / 8; byte++, first += 8, inside >>= 8) {
-            *(EightTiles *)(tiles + count) = first + bit_places[inside & 255];
-            count += bit_counts[inside & 255];
-        }
+        count += NAMED(list_inside)(depths, band * BAND, tiles + count);
     }
     given->total = NAMED(sum_band)(totals);
     given->overlap = NAMED(sum_band)(overlaps);
     return count;
-}
-
-/* A narrow strip takes alternate rows into separate sums, so that additions need not queue. */
-INLINED void NAMED(mix_strip)(const float *rows, int width, const int32_t *tiles, int count,
-                              const float *shares, float *total, const int vectors)
-{
-    const int ways = vectors * LANE_COUNT <= 2 * ROW_PADDING ? 4 : 1;
-    Lanes sums[4][VECTORS(5 * ROW_PADDING)] = {0};
-#define MIX_IN(way, tile)                             \
-    UNROLLED for (int v = 0; v < vectors; v++)        \
-        sums[way][v] += ((const Lanes *)(rows + (size_t)(tile) * width))[v] * shares[tile]
-    int hit = 0;
-    for (; hit + ways <= count; hit += ways)
-        UNROLLED for (int way = 0; way < ways; way++) MIX_IN(way, tiles[hit + way]);
-    for (; hit < count; hit++)
-        MIX_IN(0, tiles[hit]);
-    UNROLLED for (int v = 0; v < vectors; v++) {
-        UNROLLED for (int way = 1; way < ways; way++) sums[0][v] += sums[way][v];
-        ((Lanes *)total)[v] = sums[0][v];
-    }
-}
-
-static TARGET void NAMED(mix_rows)(const float *rows, int width, const int32_t *tiles, int count,
-                                   const float *shares, float *total)
-{
-#define MIX(vectors) \
-    NAMED(mix_strip)(rows + column, width, tiles, count, shares, total + column, vectors)
-    FOR_EACH_STRIP(width, MIX)
-}
-
-INLINED void NAMED(spread_to_strip)(float *rows, int width, const int32_t *tiles, int count,
-                                    const float *shares, const float *change, const int vectors)
-{
-    Lanes changes[VECTORS(5 * ROW_PADDING)];
-    UNROLLED for (int v = 0; v < vectors; v++) changes[v] = ((const Lanes *)change)[v];
-    for (int hit = 0; hit < count; hit++) {
-        Lanes *row = (Lanes *)(rows + (size_t)tiles[hit] * width);
-        const float share = shares[tiles[hit]];
-        UNROLLED for (int v = 0; v < vectors; v++) row[v] += changes[v] * share;
-    }
-}
-
-static TARGET void NAMED(spread_to_rows)(float *rows, int width, const int32_t *tiles, int count,
-                                         const float *shares, const float *change)
-{
-#define SPREAD(vectors) \
-    NAMED(spread_to_strip)(rows + column, width, tiles, count, shares, change + column, vectors)
-    FOR_EACH_STRIP(width, SPREAD)
-}
-
-static TARGET void NAMED(ripple)(float *turns, int count)
-{
-    const float rounding = 0x1.8p23f; /* adding this drops a float's fraction */
-    for (int v = 0; v < VECTORS(count); v++) {
-        Lanes turn = ((Lanes *)turns)[v], rest = turn - ((turn + rounding) - rounding);
-        Lanes zigzag = 1.0f - (Lanes)((Ints)rest & INT32_MAX) * 4.0f, square = zigzag * zigzag;
-        ((Lanes *)turns)[v] = zigzag * (1.5706f - square * (0.6432f - square * 0.0727f));
-    }
 }

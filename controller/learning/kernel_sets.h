@@ -32,9 +32,16 @@ static int32_t bin_numbers[MAX_ACTION_BINS];
 #define LANE_COUNT 8
 #define SET_NAME "avx2"
 #include "kernel_loops.h"
+
+#define NAMED(name) name##_avx512
+#define TARGET __attribute__((target("avx512f,avx512dq,bmi,popcnt")))
+#define LANE_COUNT 16
+#define SET_NAME "avx512"
+#include "kernel_loops.h"
 #endif
 
-static const Kernels *choose_kernels(int baseline_only)
+/* The best that it can run, and no better than the set of this name. */
+static const Kernels *choose_kernels(const char *most)
 {
     for (int bin = 0; bin < MAX_ACTION_BINS; bin++)
         bin_numbers[bin] = bin;
@@ -45,8 +52,10 @@ static const Kernels *choose_kernels(int baseline_only)
                 bit_places[byte][bit_counts[byte]++] = bit;
     }
 #if defined(__x86_64__)
-    if (!baseline_only && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
-        return &kernels_avx2;
+    const int has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
+    if (has_avx2 && strcmp(most, "baseline") != 0)
+        return __builtin_cpu_supports("avx512dq") && strcmp(most, "avx2") != 0 ? &kernels_avx512
+                                                                               : &kernels_avx2;
 #endif
     return &kernels_baseline;
 }

@@ -5,9 +5,7 @@
  * early, while it is still being drawn. Nothing branches on which tiles are hit or which bin wins.
  */
 
-#define Ints NAMED(Ints)
 #define Tally NAMED(Tally)
-typedef int32_t Ints __attribute__((vector_size(LANE_COUNT * 4), aligned(4), may_alias));
 
 /* For each bin, the summed weight and the number of some tiles. */
 typedef struct {
@@ -17,20 +15,6 @@ typedef struct {
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; v < VECTORS(width); v++)
 /* Rows are padded the same for every instruction set, but only `width` lanes need be worked on. */
 #define STRIDE ((width + 2 * ROW_PADDING - 1) & -(2 * ROW_PADDING))
-#define ALL_LANES(value) ((value) - (Lanes){0})
-
-INLINED Lanes NAMED(larger)(Lanes a, Lanes b)
-{
-#if LANE_COUNT == 8
-    return _mm256_max_ps(a, b);
-#elif defined(__SSE__)
-    return _mm_max_ps(a, b);
-#elif defined(__ARM_NEON)
-    return vmaxq_f32(a, b);
-#else
-    return (Lanes)(((Ints)a & (a > b)) | ((Ints)b & ~(a > b)));
-#endif
-}
 
 /* The largest lane, in every lane. */
 INLINED Lanes NAMED(largest)(Lanes a)

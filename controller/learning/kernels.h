@@ -86,7 +86,7 @@ typedef struct {
     void (*sum_rows)(const float *rows, int width, const int32_t *tiles, int count, float *total);
     void (*add_to_rows)(float *rows, int width, const int32_t *tiles, int count,
                         const float *change);
-    /* List the smooth tiles that contain `point`. `tiles` needs room for all, and 8 more. */
+    /* List the smooth tiles that contain `point`. `tiles` needs room for all. */
     int (*find_bumps)(Bands *bands, const float *point, int32_t *tiles);
     /* Like `sum_rows` and `add_to_rows`, but each row counts for `shares[tile]`. */
     void (*mix_rows)(const float *rows, int width, const int32_t *tiles, int count,

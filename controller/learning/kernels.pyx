@@ -4,8 +4,9 @@ import os
 
 
 cdef extern from "gibbsarm/controller/learning/kernel_sets.h":
-    const Kernels* choose_kernels(bint baseline_only)
+    const Kernels* choose_kernels(const char* most)
 
 
-KERNELS = choose_kernels(os.environ.get("GIBBSARM_KERNELS") == "baseline")
+cdef bytes most = os.environb.get(b"GIBBSARM_KERNELS", b"")
+KERNELS = choose_kernels(most)
 INSTRUCTION_SET = KERNELS.name.decode()

@@ -188,7 +188,7 @@ cdef class Learner:
         return self.q.best(&self.trial_bins[0], self.target_sweeps)
 
     cdef double value_after(self, const Transition* seen) noexcept nogil:
-        if seen.terminated:
+        if seen.terminated or self.outlook.discount == 0.0:
             return 0.0
         self.q.focus(seen.next_place, self.averaged_targets)
         return self.best_in_focus()

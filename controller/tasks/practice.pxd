@@ -30,5 +30,5 @@ cdef class Practice(Reaching):
     cdef void remember(self, const double* move) noexcept nogil
     cdef double move_size(self, const double* move) noexcept nogil
     cdef Vec random_direction(self) noexcept nogil
-    cdef Vec made_up_target(self, const double* move) noexcept nogil
-    cdef double teach(self, const double* move, Vec target, bint is_real) noexcept nogil
+    cdef Vec made_up_target(self, const double* move, double size) noexcept nogil
+    cdef double teach(self, const double* move, double size, Vec target, bint is_real) noexcept nogil

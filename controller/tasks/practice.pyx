@@ -100,19 +100,21 @@ cdef class Practice(Reaching):
             return Outcome.RUNNING
         cdef const double* move = &self.latest_move[0, 0]
         cdef const double* old
+        cdef double size
         cdef double backward[2 * (MAX_JOINTS + AXES)]
-        cdef int row = self.joint_count + AXES
+        cdef int place, row = self.joint_count + AXES
         if self.move_size(move) >= LEAST_MOVE:
             self.remember(move)
         cdef int stored = min(self.progress.moves_seen, self.moves.shape[0])
         for _ in range(self.hindsight_updates if stored else 0):
             old = &self.moves[random_below(&self.progress.random, stored), 0, 0]
             if self.reversed_share and random_unit(&self.progress.random) < self.reversed_share:
-                memcpy(backward, old + row, row * sizeof(double))
-                memcpy(backward + row, old, row * sizeof(double))
+                for place in range(row):
+                    backward[place], backward[row + place] = old[row + place], old[place]
                 old = backward
-            self.teach(old, self.made_up_target(old), False)
-        record.reward = self.teach(move, self.lesson_target, True)
+            size = self.move_size(old)
+            self.teach(old, size, self.made_up_target(old, size), False)
+        record.reward = self.teach(move, self.move_size(move), self.lesson_target, True)
         record.td_error = self.steering.learner.td_error
         return Outcome.DIVERGED if self.steering.learner.progress.diverged else Outcome.RUNNING
 
@@ -154,29 +156,30 @@ cdef class Practice(Reaching):
                 break
         return direction
 
-    cdef Vec made_up_target(self, const double* move) noexcept nogil:
+    cdef Vec made_up_target(self, const double* move, double size) noexcept nogil:
         """Any direction, at the distance from which the policy takes steps of this size."""
         cdef Vec direction = self.random_direction()
-        cdef double share = min(self.move_size(move), 1) - self.steering.step_scale(0)
+        cdef double share = min(size, 1) - self.steering.step_scale(0)
         cdef double distance = self.steering.near * share
         return plus(
             as_vec(move + self.joint_count),
             scaled(direction, distance / (length(direction) + 1e-12)),
         )
 
-    cdef double teach(self, const double* move, Vec target, bint is_real) noexcept nogil:
+    cdef double teach(self, const double* move, double size, Vec target, bint is_real) noexcept nogil:
         """Learn from a move as a step toward this target, and return its reward."""
         cdef float places[2][MAX_JOINTS + AXES]
         cdef float action[MAX_JOINTS]
         cdef const double* after = move + self.joint_count + AXES
         cdef Vec offset = minus(target, as_vec(move + self.joint_count))
         cdef Vec next_offset = minus(target, as_vec(after + self.joint_count))
-        cdef double scale = max(self.steering.step_scale(length(offset)), self.move_size(move))
+        cdef double scale = max(self.steering.step_scale(length(offset)), size)
         cdef int joint
         for joint in range(self.joint_count):
             action[joint] = (after[joint] - move[joint]) / (scale * self.steering.decision_step_rad)
         self.steering.locate(move, offset, places[0])
-        self.steering.locate(after, next_offset, places[1])
+        if is_real or self.steering.learner.outlook.discount:
+            self.steering.locate(after, next_offset, places[1])
         cdef Transition lesson = Transition(&places[0][0], &action[0], 0, &places[1][0], False)
         lesson.reward = self.steering.reward(length(offset), length(next_offset), scale)
         if is_real:

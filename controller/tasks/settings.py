@@ -17,9 +17,10 @@ REACH_CONTROLLER = Settings(
     action_bins=15,
     smoothing=1,
     sweeps=2,
+    state_share=0.5,
     temperature=0.4,
-    discount=0.5,
-    step_size=0.35,
+    discount=0,  # looking ahead gains under a point of success, and doubles an update's cost
+    step_size=0.5,
     averaging=0.02,
     replay_size=0,
     replay_updates=0,
@@ -75,7 +76,7 @@ class ReachSettings:
     goal_min_z_m: float = bounded(0.03, -100, 100)
     goal_seconds: float = bounded(5.0, 0.5, 600)
     tolerance_m: float = bounded(0.005, 1e-4, 1)
-    hindsight_updates: int = bounded(48, 0, 10_000)
+    hindsight_updates: int = bounded(36, 0, 10_000)
     hindsight_moves: int = bounded(8192, 1, 2**20)
     reversed_share: float = bounded(0.5, 0, 1)
     centring: float = bounded(0.85, 0, 10)
@@ -86,7 +87,7 @@ class ReachSettings:
 
 
 # A short memory, so that moves from before some damage do not hold recovery back.
-SENSED_REACH = {"hindsight_moves": 1024, "centring": 0.5, "avoidance": 1.0}
+SENSED_REACH = {"hindsight_updates": 48, "hindsight_moves": 1024, "centring": 0.5, "avoidance": 1.0}
 
 
 def controller_settings(usual: Settings, changes: dict[str, Any]) -> Settings:

@@ -88,7 +88,8 @@ def test_every_instruction_set_gives_the_same_bits():
     """
     baseline = python(script, GIBBSARM_KERNELS="baseline").split()
     assert baseline[0] in ("baseline", "neon")
-    assert python(script).split()[1:] == baseline[1:]
+    for most in ("avx2", ""):
+        assert python(script, GIBBSARM_KERNELS=most).split()[1:] == baseline[1:]
 
 
 def test_importing_the_controller_needs_numpy_alone():
