@@ -11,7 +11,7 @@ from gibbsarm.controller.motion.model import ArmModel, Joint, Triple
 
 @dataclass(frozen=True)
 class Damage:
-    """docs/sensors.md explains each setting."""
+    """docs/settings.md explains each setting."""
 
     tick: int = bounded(0, 0, 10**9)
     jammed: str = ""

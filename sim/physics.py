@@ -42,7 +42,7 @@ MOTORS = {
 
 @dataclass(frozen=True)
 class Physics:
-    """The defaults are the maker's 5 V kit, as LeRobot sets it up. See docs/physics.md."""
+    """The defaults are the maker's 5 V kit, as LeRobot sets it up. See docs/settings.md."""
 
     volts: float = bounded(5.0, 4.5, 14)
     gain: int = bounded(16, 1, 254)

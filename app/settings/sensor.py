@@ -45,7 +45,7 @@ def is_python(source: str) -> bool:
 
 @dataclass(frozen=True)
 class SensorSettings:
-    """docs/sensors.md explains each setting. A 0 stands for what suits the source."""
+    """docs/settings.md explains each setting. A 0 stands for what suits the source."""
 
     source: str = ""
     measures: str = "tip"

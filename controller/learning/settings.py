@@ -14,7 +14,7 @@ MOST_MODELLED_DIMENSIONS = 64
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/controller.md explains each setting.
+    """docs/settings.md explains each setting.
 
     A saved file that lacks a setting gets the value here, so these must never change.
     """
