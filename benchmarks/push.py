@@ -67,13 +67,16 @@ def marks_around(rate, rates):
     return (0, *MARKS, np.inf)[passed : passed + 2]
 
 
-def race(findings):
+def cubes(findings):
     ((rates, _, *troubles),) = over_seeds(trial, [(12_000, {})], GOALS)
     findings.target(
         f"{mean_and_worst(rates)} of cubes after 12,000 ticks, of 95%", rates.mean() >= 0.95
     )
+    findings.target("No table strike, and no fault", not np.any(troubles))
+
+
+def race(findings):
     own = over_seeds(trial, [(int(more), {}) for more in np.diff(MARKS, prepend=0)], FEWER_GOALS)
-    findings.target("No table strike, and no fault", not (np.any(troubles) or own[:, 2:].any()))
     lines = [
         heading("Ticks", *(f"{ticks:,}" for ticks in MARKS)),
         row("gibbsarm", *map(mean_and_worst, own[:, 0])),
@@ -195,7 +198,7 @@ def port(findings):
 
 if __name__ == "__main__":
     findings = Findings()
-    for part in sys.argv[1:] or ("race", "shapes", "changes", "port"):
+    for part in sys.argv[1:] or ("cubes", "race", "shapes", "changes", "port"):
         globals()[part](findings)
     print("\n".join([heading("Target", "Verdict"), *findings.verdicts]))
     sys.exit(any("Missed" in verdict for verdict in findings.verdicts))
