@@ -80,10 +80,9 @@ soak: $(VENV)/test.installed $(VENV)/built
 
 # The peers get an environment of their own. cyclictest needs root, or real-time limits.
 bench:
-	tests/need_packages.sh rt-tests libopenblas-dev g++
+	tests/need_packages.sh rt-tests libopenblas-dev g++ time
 	$(MAKE) VENV=.venv-peers .venv-peers/peers.installed .venv-peers/built
-	tests/cross/run.sh .venv-peers/bin/python
-	.venv-peers/bin/python benchmarks/against_peers.py
+	.venv-peers/bin/python benchmarks/against_peers.py $(PARTS)
 
 bench-speed: $(VENV)/test.installed $(VENV)/built
 	$(BIN)/pytest benchmarks --benchmark-columns=median,iqr,rounds --benchmark-sort=name
@@ -96,7 +95,7 @@ bench-damage: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/python benchmarks/pixels.py
 
 bench-physics: $(VENV)/test.installed $(VENV)/built
-	PYTHONPATH=tests $(BIN)/python benchmarks/physics.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/physics.py $(PARTS)
 
 bench-fit: $(VENV)/test.installed $(VENV)/built
 	OPENBLAS_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python benchmarks/fit.py
@@ -108,7 +107,7 @@ bench-push:
 
 bench-move:
 	$(MAKE) VENV=.venv-solvers .venv-solvers/solvers.installed .venv-solvers/built
-	PYTHONPATH=tests .venv-solvers/bin/python benchmarks/move.py
+	PYTHONPATH=tests .venv-solvers/bin/python benchmarks/move.py $(PARTS)
 
 bench-gym:
 	tests/need_packages.sh libopenblas-dev g++

@@ -3,12 +3,12 @@ import sys
 
 
 def main() -> None:
-    # Until the commands are loaded, Ctrl-C ends the process with no traceback.
-    earlier = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    from gibbsarm.cli import run
+    try:
+        from gibbsarm.cli import run
 
-    signal.signal(signal.SIGINT, earlier)
-    sys.exit(run(sys.argv[1:]))
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:  # while the commands were being loaded
+        sys.exit(128 + signal.SIGINT)
 
 
 if __name__ == "__main__":

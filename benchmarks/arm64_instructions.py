@@ -1,18 +1,20 @@
 """Counts the arm64 instructions of gibbsarm's compiled code, from qemu's trace.
 
-It needs the build that `make test-arm` leaves. The interpreter's own instructions are not counted.
+It builds as `make test-arm` does. The interpreter's own instructions are not counted.
 """
 
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tables import Findings, heading, row
+from tables import heading, row
 
-PYTHON = Path(__file__).parents[1] / "build/cross/arm64/python"
+ROOT = Path(__file__).parents[1]
+PYTHON = ROOT / "build/cross/arm64/python"
 CALLS = 50
 SET_UP = """
 import sys
@@ -69,12 +71,9 @@ def instructions(script, calls, addresses):
 
 
 def measure(findings):
+    subprocess.run([ROOT / "tests/cross/run.sh", sys.executable], check=True, cwd=ROOT)
     lines, addresses = [heading("Work", "arm64 instructions")], our_addresses()
     for name, script in WORK.items():
         many, none = (instructions(script, calls, addresses) for calls in (CALLS, 0))
         lines.append(row(name, f"{round((many - none) / CALLS, -2):,.0f}"))
     findings.table("arm64", lines)
-
-
-if __name__ == "__main__":
-    measure(Findings())

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from learners import BareController, Gibbsarm, RltoolsSac, StableBaselinesSac, WithoutHindsight
 from matplotlib.figure import Figure
-from tables import SEEDS, Findings, heading, mean_and_worst, row
+from tables import SEEDS, heading, mean_and_worst, row
 
 MARKS = (300, 600, 900, 1200, 1800, 2400, 3600, 6000, 9000, 12_000, 18_000, 24_000, 36_000, 72_000)
 SHOWN_MARKS = (1200, 2400, 6000, 18_000, 72_000)
@@ -81,7 +81,7 @@ def plot(results):
     return figure
 
 
-def judge(findings, results, times_us):
+def judge(findings, results):
     at = dict(zip(MARKS, results[OURS][0].T, strict=True))
     findings.target("90% after 1,200 ticks", at[1200].mean() >= 0.9)
     is_met = at[2400].mean() >= 0.95 and at[2400].min() >= 0.9
@@ -97,15 +97,23 @@ def judge(findings, results, times_us):
         own, *peers = (results[name][0].mean(axis=0) for name in (bare, RLTOOLS, BASELINES))
         is_met = all((own[: len(peer)] > peer).all() for peer in peers)
         findings.target(f"{bare} is ahead of both peers at every mark", is_met)
-    is_met = bool((times_us[0] <= times_us[1]).all())
-    findings.target("A tick is no slower than an RLtools step, at the median and at p99", is_met)
+
+
+def tick(findings):
+    with ProcessPoolExecutor(1) as pool:
+        times_us = np.percentile(pool.submit(tick_times_us).result(), [50, 99], axis=1).T
+    lines, ratios = [heading("One learning tick", "Median", "p99")], times_us[1] / times_us[0]
+    for name, own_us in zip((OURS, RLTOOLS), times_us, strict=True):
+        lines.append(row(name, *(f"{time_us:.0f} µs" for time_us in own_us)))
+    findings.table("tick", [*lines, row("Ratio", *(f"**{ratio:.1f}**" for ratio in ratios))])
+    findings.target("A tick is 4 times as fast as RLtools', at median and p99", min(ratios) >= 4)
 
 
 def measure(findings):
-    # A fresh process for each run, since rltools keeps its environment in a global. This first
+    # A fresh process for each run, since rltools keeps its environment in a global. The first
     # one also compiles it, which two must not do at once.
     with ProcessPoolExecutor(max_tasks_per_child=1) as pool:
-        times_us = np.percentile(pool.submit(tick_times_us).result(), [50, 99], axis=1).T
+        pool.submit(curve, RltoolsSac, 0, MARKS[0]).result()
         runs = {
             name: [pool.submit(curve, make, seed, last_tick) for seed in seeds]
             for name, (make, seeds, last_tick) in ENTRANTS.items()
@@ -116,13 +124,4 @@ def measure(findings):
         }
     findings.table("learning", table(results))
     findings.plot("learning-race", plot(results))
-    lines = [heading("One learning tick", "Median", "p99")]
-    for name, own_us in zip((OURS, RLTOOLS), times_us, strict=True):
-        lines.append(row(name, *(f"{time_us:.0f} µs" for time_us in own_us)))
-    lines.append(row("Ratio", *(f"**{ratio:.1f}**" for ratio in times_us[1] / times_us[0])))
-    findings.table("tick", lines)
-    judge(findings, results, times_us)
-
-
-if __name__ == "__main__":
-    measure(Findings())
+    judge(findings, results)

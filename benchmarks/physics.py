@@ -1,7 +1,4 @@
-"""`make bench-physics`: measures everything on docs/physics.md, and rewrites its tables."""
-
-import sys
-from pathlib import Path
+"""`make bench-physics`: the arm under gravity. It rewrites its tables in docs/results.md."""
 
 import physics_block
 import physics_practice
@@ -9,9 +6,9 @@ import physics_recipe
 import physics_sensed
 import physics_shapes
 import physics_thrash
-from tables import Findings, heading
+from tables import DOCS, Findings, parts_of
 
-PARTS = (
+PARTS = parts_of(
     physics_recipe,
     physics_practice,
     physics_thrash,
@@ -21,8 +18,4 @@ PARTS = (
 )
 
 if __name__ == "__main__":
-    findings = Findings(Path(__file__).parents[1] / "docs/physics.md")
-    for part in PARTS:
-        part.measure(findings)
-    findings.table("targets", [heading("Target", "In this run"), *findings.verdicts])
-    sys.exit(any("Missed" in verdict for verdict in findings.verdicts))
+    Findings(DOCS / "results.md").measure(PARTS)

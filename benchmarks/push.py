@@ -1,7 +1,6 @@
 """`make bench-push`: pushing on the stock 5 V arm in MuJoCo. Exits 1 for a miss."""
 
 import os
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -197,8 +196,5 @@ def port(findings):
 
 
 if __name__ == "__main__":
-    findings = Findings()
-    for part in sys.argv[1:] or ("cubes", "race", "shapes", "changes", "port"):
-        globals()[part](findings)
-    print("\n".join([heading("Target", "Verdict"), *findings.verdicts]))
-    sys.exit(any("Missed" in verdict for verdict in findings.verdicts))
+    parts = cubes, race, shapes, changes, port
+    Findings().measure({part.__name__: part for part in parts})

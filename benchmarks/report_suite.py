@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from tables import Findings, heading, row
+from tables import heading, row
 
 HERE = Path(__file__).parent
 # The machine's speed drifts, so the two sides take turns.
@@ -45,7 +45,7 @@ def decisions(findings):
             row(label, f"{np.median(ours):.1f} µs", f"{np.median(theirs):,.0f} µs", spread)
         )
         if not kernels:
-            findings.target("A decision is 150 times as fast as NumPy", np.median(ratios) >= 150)
+            findings.target("A decision is 300 times as fast as NumPy", np.median(ratios) >= 300)
     findings.table("decision", lines)
 
 
@@ -87,8 +87,3 @@ def buses(findings):
         )
     lines.append(row("arduino", f"{found['encoding[arduino-gibbsarm]']['us']:.1f} µs", "", ""))
     findings.table("buses", lines)
-
-
-if __name__ == "__main__":
-    for measure in (decisions, parts, buses):
-        measure(Findings())

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from matplotlib.figure import Figure
-from tables import Findings, heading, row
+from tables import heading, row
 
 from gibbsarm.controller import Controller
 from gibbsarm.controller.learning.settings import PAPER
@@ -66,7 +66,3 @@ def measure(findings):
     for name in USUAL:
         claim = f"{name}: linear in tiles and sweeps, and quadratic in action dimensions"
         findings.target(claim, is_met[name])
-
-
-if __name__ == "__main__":
-    measure(Findings())

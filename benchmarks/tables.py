@@ -1,7 +1,11 @@
 """Markdown tables, as the docs have them."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 
+DOCS = Path(__file__).parents[1] / "docs"
 # No default was chosen on these.
 SEEDS = range(100, 110)
 # Of the physical SO-101. The first two are the maker's 5 V kit, as LeRobot sets it up.
@@ -38,8 +42,8 @@ class Findings:
     def table(self, name, lines):
         text = "\n".join(lines).strip()
         print(f"\n{text}\n", flush=True)
-        if self.page:
-            opening, closing = f"<!-- {name} -->\n", f"\n<!-- /{name} -->"
+        opening, closing = f"<!-- {name} -->\n", f"\n<!-- /{name} -->"
+        if self.page and opening in self.page.read_text("utf-8"):
             before, rest = self.page.read_text("utf-8").split(opening)
             after = rest[rest.index(closing) :]
             self.page.write_text(f"{before}{opening}\n{text}\n{after}", "utf-8")
@@ -50,3 +54,14 @@ class Findings:
 
     def target(self, claim, is_met):
         self.verdicts.append(row(claim, "Met" if is_met else "**Missed**"))
+
+    def measure(self, parts):
+        """Those named on the command line, or all. Exits 1 if a target was missed."""
+        for name in sys.argv[1:] or parts:
+            parts[name](self)
+        print(heading("Target", "Verdict"), *self.verdicts, sep="\n")
+        sys.exit(any("Missed" in verdict for verdict in self.verdicts))
+
+
+def parts_of(*modules):
+    return {module.__name__: module.measure for module in modules}

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from tables import Findings, heading, row
+from tables import heading, row
 
 from gibbsarm.controller.loop.realtime import PRIORITY
 
@@ -66,8 +66,4 @@ def measure(findings):
             cells = (f"{time_us:,.0f} µs" for time_us in times_us)
             lines.append(row(load, name, *cells, int(rounds[:, 4].sum()), ratio))
     findings.table("wake-up", lines)
-    findings.target("p99 wake-up lateness is within 1.2 times cyclictest's", max(ratios) <= 1.2)
-
-
-if __name__ == "__main__":
-    measure(Findings())
+    findings.target("p99 wake-up lateness is within 1.1 times cyclictest's", max(ratios) <= 1.1)

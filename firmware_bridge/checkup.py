@@ -3,8 +3,6 @@
 import time
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from gibbsarm.controller.errors import HardwareError
 from gibbsarm.controller.loop.loop import READ_SHARE
 from gibbsarm.firmware_bridge.calibration import Calibration, ServoCalibration
@@ -147,7 +145,7 @@ class RoundTrip:
             )
         # A write has no reply to time, so count its bytes.
         write_bytes = bus.goal_bytes(joint_count)
-        return cls(float(np.percentile(good, 75)), bus.wire_seconds(write_bytes))
+        return cls(sorted(good)[len(good) * 3 // 4], bus.wire_seconds(write_bytes))
 
     @property
     def highest_rate_hz(self) -> float:

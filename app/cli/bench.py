@@ -1,5 +1,6 @@
 """`gibbsarm bench`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,23 +9,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbsarm.cli.console import Console, Exit, with_console
-from gibbsarm.cli.options import arm_options, rate_option, settings_argument, wiring_options
-from gibbsarm.controller import checks
+from gibbsarm.cli.options import (
+    arm_options,
+    rate_option,
+    settings_argument,
+    task_option,
+    wiring_options,
+)
+from gibbsarm.controller import BadInputError, checks
 from gibbsarm.findings import Finding
 from gibbsarm.rigs.wiring import Venue, Wiring
-from gibbsarm.settings import load_settings
-from gibbsarm.skills.timing import time_loop, worst_case
+from gibbsarm.skills import new_skill
+from gibbsarm.skills.on_arm import ArmSkill
+from gibbsarm.skills.saved_timing import (
+    Result,
+    check_alike,
+    compare_results,
+    load_result,
+    save_result,
+)
+from gibbsarm.skills.skill import Skill
+from gibbsarm.skills.timing import safe_rate_hz, time_loop, worst_case
 
 FIGURES = {"median": 50, "p99": 99, "p99.9": 99.9, "max": 100}
 BAR_WIDTH = 40
 
 
+def _result_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Any:
+    if path and (path.suffix != ".json" or path.is_dir() or not os.access(path.parent, os.W_OK)):
+        raise BadInputError(f"--out must be a .json file in a writable folder, not {path}")
+    return path
+
+
 @click.command()
 @settings_argument
 @arm_options
-@click.option("--seconds", default=20.0, metavar="S", help="Default 20.")
+@task_option
+@click.option("--seconds", default=20.0, metavar="S", help="Default 20; with --port, twice.")
 @rate_option
-@click.option("--max-p99-us", type=float, metavar="US", help="Exit 1 if a tick's p99 is longer.")
+@click.option("--max-p99-us", default=1e9, metavar="US", help="Exit 1 if a tick's p99 is longer.")
+@click.option("--out", type=Path, callback=_result_file, metavar="FILE.json", help="Save it.")
+@click.option("--against", type=Path, metavar="FILE.json", help="Exit 1 if slower than this.")
+@click.option("--compare", type=Path, nargs=2, metavar="OLD NEW", help="Two saved results.")
+@click.option("--slack", default=1.25, metavar="TIMES", help="What is not yet slower (1.25).")
 @wiring_options
 @with_console
 def bench(
@@ -32,32 +59,61 @@ def bench(
     /,
     file: Path | None,
     seconds: float,
-    max_p99_us: float | None,
+    max_p99_us: float,
+    out: Path | None,
+    against: Path | None,
+    compare: tuple[Path, Path] | None,
+    slack: float,
     wiring: Wiring,
     **options: Any,
 ) -> int:
-    """Time the learning loop on this machine. With --port it times reads too; nothing moves."""
-    settings = load_settings(file, **options).for_the_arm_alone()
-    ticks = round(checks.number("--seconds", seconds, 0.5, 3600) * settings.rate_hz)
-    limit_us = checks.number("--max-p99-us", 1e9 if max_p99_us is None else max_p99_us, 0, 1e9)
-    timing = time_loop(settings, Venue(wiring, console), ticks)
+    checks.number("--slack", slack, 1, 1000)
+    checks.number("--max-p99-us", max_p99_us, 0, 1e9)
+    if compare and (file or out or against or wiring != Wiring() or any(options.values())):
+        raise BadInputError("--compare times nothing: to time and then compare, use --against")
+    old = load_result(path) if (path := compare[0] if compare else against) else None
+    if old and compare:
+        check_alike(old["timed"], (new := load_result(compare[1]))["timed"])
+    elif code := _measure(console, new_skill(file, **options), wiring, seconds, old):
+        return code
+    else:
+        new = console.result
+    if out:
+        save_result(out, new)
+    found = compare_results(old, new, slack) if old else Finding()
+    is_slow = bool(found.figures.get("slower")) or new["tick"]["p99_us"] > max_p99_us
+    return console.show(found, falls_short=is_slow)
+
+
+def _measure(
+    console: Console, skill: Skill[Any], wiring: Wiring, seconds: float, like: Result | None
+) -> int:
+    if not isinstance(skill, ArmSkill):
+        raise BadInputError("an environment has no loop to time")
+    rate_hz, task = skill.settings.rate_hz, Path(skill.settings.own_task or "reach").name
+    timed = {"arm": skill.subject, "task": task, "rate_hz": rate_hz, "port": bool(wiring.port)}
+    check_alike(like["timed"] if like else timed, timed)
+    console.result["timed"] = timed
+    ticks = round(checks.number("--seconds", seconds, 0.5, 3600) * rate_hz)
+    timing = time_loop(skill, Venue(wiring, console), ticks)
     if code := console.show(Finding({"machine": timing.machine}), timing.ending):
         return code
     console.say(
         "{cpu}, {cores} cores, Linux {kernel}, {kernels} kernels, {policy}".format(**timing.machine)
     )
-    console.say(
-        f"{ticks:,} ticks at {settings.rate_hz:g} Hz, {console.result['overruns']} overruns"
-    )
+    console.say(f"{ticks:,} ticks at {rate_hz:g} Hz, {console.result['overruns']} overruns")
     for name, own_us in timing.times_us.items():
         console.result[name] = _describe(console, name, own_us)
-    worst = console.result["worst_case"] = worst_case(settings)
+    worst = console.result["worst_case"] = worst_case(skill.settings, timing.controller)
     console.say(
         f"\nWorst case: at most {worst['operations']:,} operations a tick, in "
         f"{worst['memory_bytes'] / 1e6:.1f} MB. With every tile hit, the median tick "
         f"took {worst['compute_us']:,.0f} µs, run back to back."
     )
-    return Exit.MISSED if console.result["tick"]["p99_us"] > limit_us else Exit.DONE
+    safe_hz = console.result["safe_rate_hz"] = safe_rate_hz(timing.times_us, worst["compute_us"])
+    proviso = "" if wiring.port else ", leaving out the bus: add --port to time that"
+    console.say(f"Highest safe rate: {safe_hz:,} Hz{proviso}.")
+    return Exit.DONE
 
 
 def _describe(console: Console, name: str, times_us: NDArray[np.float64]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from enum import IntEnum
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from gibbsarm.cli.keyboard import lines_typed, single_keys, until_enter
-from gibbsarm.controller import BadInputError
+from gibbsarm.controller.errors import BadInputError, HardwareError
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.findings import Finding
 from gibbsarm.rigs.attendant import Attendant
@@ -173,3 +173,30 @@ def with_console(command: Callable[..., int]) -> Callable[..., int]:
     meaning = "Print the result as one JSON object."
     option = click.option("--json", is_flag=True, expose_value=False, help=meaning)
     return option(click.pass_obj(command))
+
+
+def run_at_console(command: click.Command, arguments: Sequence[str]) -> int:
+    """Turns each kind of error into its message and its exit code."""
+    console = Console(as_json="--json" in arguments)
+    try:
+        return int(command.main(arguments, "gibbsarm", standalone_mode=False, obj=console))
+    except click.ClickException as error:
+        console.result["error"] = error.format_message()
+        error.show()
+        return Exit.BAD_INPUT
+    except BadInputError as error:
+        console.fail(str(error))
+        console.result |= vars(error)
+        return Exit.BAD_INPUT
+    except HardwareError as error:
+        console.result.setdefault("stop_reason", "hardware_problem")
+        console.fail(str(error))
+        return Exit.FAULT
+    except OSError as error:
+        console.fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return Exit.FAULT if "stop_reason" in console.result else Exit.BAD_INPUT
+    except click.Abort:
+        console.result.setdefault("stop_reason", "interrupted")
+        return Exit.SIGNAL + signal.SIGINT
+    finally:
+        console.finish()

@@ -18,6 +18,5 @@ from gibbsarm.settings import load_settings
 @click.option("--all-ids", is_flag=True, help="If servos are missing, scan every ID: slow.")
 @with_console
 def doctor(console: Console, /, wiring: Wiring, all_ids: bool, **options: Any) -> int:
-    """Check ports, servos, calibration and timing. It only reads."""
     console.show(found := examine(load_settings(None, **options), wiring, all_ids=all_ids))
     return Exit.FAULT if found.figures["problems"] else Exit.DONE

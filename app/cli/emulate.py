@@ -70,7 +70,6 @@ def emulate(
     faults: tuple[str, ...],
     **options: Any,
 ) -> int:
-    """Serve emulated servos on a pseudo-terminal, until Ctrl-C."""
     settings = load_settings(file, **options)
     model, calibration = (
         settings.model,

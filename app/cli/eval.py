@@ -26,7 +26,6 @@ SETTINGS = ("servo", "physics", "rate_hz", "sensor", "own_task")
 @venue_options
 @with_console
 def evaluate(console: Console, /, run: Run, venue: Venue, **options: Any) -> int:
-    """Score a run's frozen policy, on unseen goals if it reaches."""
     skill = stored_skill(run, **{name: options.pop(name) for name in SETTINGS})
     for name in without_nones(options).keys() - skill.eval_options:
         raise BadInputError(

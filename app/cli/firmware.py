@@ -14,7 +14,7 @@ SKETCH = "gibbsarm_servos"
 
 @click.group()
 def firmware() -> None:
-    """The Arduino sketch for hobby PWM servos."""
+    pass
 
 
 @firmware.command()

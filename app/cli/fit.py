@@ -35,7 +35,6 @@ def fit(
     venue: Venue,
     **options: Any,
 ) -> int:
-    """Measure the arm and its sensor by geometry, and write a URDF."""
     settings = load_settings(file, **options)
     settings.check_new()
     done = fit_arm(venue, settings, Fitting(settings, out, seconds, like, keep_tip))

@@ -20,7 +20,6 @@ from gibbsarm.settings import load_settings
 @arm_file_option
 @with_console
 def init(console: Console, /, bus: str | None, out: Path, **options: Any) -> int:
-    """Write a commented arm file to fill in."""
     model = load_settings(None, **options).model
     write_atomically(out, [arm_template(model, DRIVERS[bus or kit_for(model).bus]).encode()])
     console.result["calibration"] = str(out)

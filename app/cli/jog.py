@@ -43,7 +43,6 @@ KEYS = "1 to 9 or n choose a joint, + and - turn it 2°, and q undoes the moves 
 @yes_option
 @with_console
 def jog(console: Console, /, file: Path | None, wiring: Wiring, **options: Any) -> int:
-    """Move single joints by key, through the guard."""
     settings = load_settings(file, **options).for_the_arm_alone()
     console.stop_keys = "Any other key"
     with Venue(wiring, console).connect(settings, JoggingRig) as rig:

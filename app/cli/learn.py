@@ -54,7 +54,6 @@ def learn(
     watch: bool,
     **options: Any,
 ) -> int:
-    """Learn by practice: to reach, to push, a task of your own, or a Gymnasium environment."""
     if resume and file:
         raise BadInputError(f"--resume takes its settings from {resume.settings_path}")
     if file and file.is_dir():

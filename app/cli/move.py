@@ -49,7 +49,6 @@ def move(
     venue: Venue,
     **options: Any,
 ) -> int:
-    """Take the tip to each point in turn by geometry, with no learning."""
     settings = load_settings(file, **options)
     settings.check_new()
     aims = [Aim.checked(point, pointing, facing) for point in to]

@@ -18,7 +18,7 @@ jobs_option = click.option(
 
 @click.group()
 def paper() -> None:
-    """Repeat the experiments of the two papers behind gibbsarm."""
+    pass
 
 
 @paper.command()

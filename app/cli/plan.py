@@ -27,7 +27,6 @@ ARROWS = np.array(list("↑→↓←"))
 def plan(
     console: Console, /, name: str, slip: float | None, draw: Path | None, **options: Any
 ) -> int:
-    """Plan on a gridworld, from sampled moves."""
     world = Gridworld.load(name, slip)
     figures = draw and figures_for(draw)
     total = options["steps"] or planner.usual_steps(world.mdp, options["method"])

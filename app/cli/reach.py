@@ -19,6 +19,5 @@ from gibbsarm.storage.run import Run
 def reach(
     console: Console, /, run: Run, to: list[list[float]], venue: Venue, **options: Any
 ) -> int:
-    """Have a run's learned policy take the tip to each point in turn."""
     done = stored_skill(run, **options).reach(venue, to)
     return console.show(done.finding, done.ending, done.falls_short)

@@ -17,7 +17,6 @@ from gibbsarm.rigs.wiring import Venue, Wiring
 @click.option("--yes", is_flag=True, help="Do not ask whether the arm is supported.")
 @with_console
 def release(console: Console, /, wiring: Wiring, yes: bool, **options: Any) -> int:
-    """Turn every servo's torque off. An unsupported arm falls."""
     console.has_agreed = yes
     released, unconfirmed = release_all(Venue(wiring, console), **options)
     console.result["released"] = released

@@ -11,7 +11,6 @@ from gibbsarm.storage.run import Run
 @click.argument("run", type=Run)
 @with_console
 def replay(console: Console, /, run: Run) -> int:
-    """Recompute a hardware run from its recorded readings."""
     verdicts = replay_run(run)
     for verdict in verdicts:
         finding = verdict.difference or "identical actions and weights"

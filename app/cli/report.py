@@ -9,8 +9,9 @@ from gibbsarm.controller import BadInputError
 from gibbsarm.controller.files import write_atomically
 from gibbsarm.skills import stored_skill
 from gibbsarm.skills.comparison import about_run, compare, where
-from gibbsarm.storage.records import History, records_as_csv
+from gibbsarm.storage.records import History
 from gibbsarm.storage.run import Run
+from gibbsarm.storage.spreadsheet import records_as_csv
 from gibbsarm.views.report import page
 
 
@@ -20,7 +21,6 @@ from gibbsarm.views.report import page
 @click.option("--out", type=Path, metavar="FILE.html", help="Where to write the page.")
 @with_console
 def report(console: Console, /, runs: list[Run], csv: bool, out: Path | None) -> int:
-    """Write a page about a run, as RUN/report.html, or compare several, as comparison.html."""
     if out and out.suffix != ".html":
         raise BadInputError(f"--out must end in .html, unlike {out}")
     if len(runs) > 1:

@@ -15,7 +15,6 @@ from gibbsarm.storage.run import Run
 @click.option("--out", type=Path, metavar="RUN", help="A new run folder (default runs/1, 2...).")
 @with_console
 def rewind(console: Console, /, run: Run, to: int | None, out: Path | None) -> int:
-    """List a run's stretches of practice, or copy it as it was before one."""
     if to is not None:
         console.result["run"] = path = str(run.rewound(to, out).path)
         console.say(f"{path} is {run.path} as it was before stretch {to}.")

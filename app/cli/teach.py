@@ -11,7 +11,7 @@ from gibbsarm.rigs.teaching import teach_arm
 from gibbsarm.rigs.wiring import Venue, Wiring
 
 
-@click.command()
+@click.command(epilog="Given a calibration, it records only the table and the rest pose.")
 @wiring_options
 @arm_options
 @click.option("--ids", metavar="1,2,...", help="Servo IDs from base to tip, then any gripper's.")
@@ -19,10 +19,6 @@ from gibbsarm.rigs.wiring import Venue, Wiring
 @arm_file_option
 @with_console
 def teach(console: Console, /, wiring: Wiring, safe_box: bool, out: Path, **options: Any) -> int:
-    """Record directions, limits, the table and a rest pose, by hand.
-
-    Given a calibration, it records only the table and the rest pose.
-    """
     for servo in teach_arm(Venue(wiring, console), out, safe_box=safe_box, **options).servos:
         span = (servo.max_tick - servo.min_tick) * servo.tick_degrees
         console.say(

@@ -18,6 +18,5 @@ from gibbsarm.papers import validation
 @jobs_option
 @with_console
 def validate(console: Console, /, **options: Any) -> int:
-    """Check the controller against the exact optimum on gridworlds."""
     found = validation.validate(**options)
     return console.show(found, falls_short=not found.figures["passed"])

@@ -26,7 +26,6 @@ USUAL_PORT = 8642
 @click.option("--attached", is_flag=True, hidden=True)  # to a `learn`, by standard input
 @with_console
 def watch(console: Console, /, run: Run, host: str, http_port: int | None, attached: bool) -> int:
-    """Serve a live page of a run, until Ctrl-C. It only shows."""
     os.nice(19)
     from gibbsarm.views.live import server_for
 

@@ -1,5 +1,6 @@
 """Trains the compiled controller on gridworlds, where its policy can be judged exactly."""
 
+import operator
 import statistics
 from typing import Any, NamedTuple
 
@@ -22,17 +23,17 @@ CLOSE_ENOUGH, PASSING_SHARE = 0.99, 0.9
 # One set for every world: narrow tiles, unordered actions, and small steps to average out slips.
 SETTINGS: dict[str, Any] = {
     "layout": "tables",
-    "tiles": 2048,
+    "tiles": 768,
     "hit_probability": 0.02,
-    "min_tile_order": 2,
+    "min_tile_order": 3,
     "max_tile_order": 5,
     "smoothing": 0,
     "discount": DISCOUNT,
-    "step_size": 0.02,
+    "step_size": 0.075,
     "temperature": 1.5,
-    "averaging": 0.002,
+    "averaging": 0.0003,
     "replay_size": 100_000,
-    "replay_updates": 16,
+    "replay_updates": 9,
     "sweeps": 1,
     "target_sweeps": 1,
     "baseline_lessons": 0,
@@ -96,9 +97,9 @@ def validate(seed: int, seeds: int, steps: int, jobs: int | None) -> Finding:
     found.add(f"{'':14}{'optimum':>9}{'planner':>9}{'median':>9}{'worst':>9}{'within 1%':>11}")
     worlds, misses = {}, []
     for name in WORLDS:
-        optimum, planned = planner_values(name, seed)
-        arguments = [(name, own, steps) for own in trial_seeds(seed, seeds)]
-        values = in_parallel(controller_value, arguments, jobs)
+        planning = (planner_values, name, seed)
+        training = [(controller_value, name, own, steps) for own in trial_seeds(seed, seeds)]
+        (optimum, planned), *values = in_parallel(operator.call, [planning, *training], jobs)
         finite = [float("-inf") if value is None else value for value in values]
         close = sum(value >= CLOSE_ENOUGH * optimum for value in finite)
         gated = name in GATED_WORLDS

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +36,6 @@ class HardwareRig(ArmRig):
     """Making one plans the way up and back, and moves nothing."""
 
     goes_on_when_cool = True
-    timed_columns: ClassVar = ArmRig.timed_columns | {"bus": "bus_ns"}
 
     def __init__(
         self, settings: RunSettings, connection: Connection, release_hint: str = ""

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -104,7 +104,6 @@ class ArmRig(Rig):
     world: World | None = None
     readings: tuple[tuple[float, ...], ...] = ()  # see Calibration.readings
     jaw_span_rad = 0.0  # from shut to open, if there is a jaw that can be driven
-    timed_columns: ClassVar = {"wake_up": "late_ns", "compute": "compute_ns"}
 
     def __init__(self, settings: RunSettings, loop: Loop) -> None:
         super().__init__(loop.state)

@@ -10,7 +10,6 @@ from pathlib import Path
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.errors import HardwareError
-from gibbsarm.controller.loop import real_time
 from gibbsarm.controller.loop.clock import Clock
 from gibbsarm.controller.loop.monitor import OVERHEATED_C, WARM_C
 from gibbsarm.controller.motion.model import ArmModel
@@ -111,12 +110,6 @@ class Venue:
         if idle := settings.idle_box():
             self.attendant.warn(f"Note: {idle}")
         return SimulatedRig(settings, frozen_at, self.clock(settings.rate_hz))
-
-    def open_timed_rig(self, settings: RunSettings) -> ArmRig:
-        """On the real clock, and moving nothing real."""
-        if self.wiring != Wiring():
-            return dataclasses.replace(self, only_reads=True).open_rig(settings)
-        return SimulatedRig(settings, clock=real_time().RealTimeClock(settings.rate_hz))
 
     def connect(self, settings: RunSettings, kind: type[HardwareRig] = HardwareRig) -> HardwareRig:
         """A real arm that has passed its checks."""

@@ -25,10 +25,9 @@ from gibbsarm.settings.sensor import OVERHEAD, SIMULATED, WEBCAM, SensorSettings
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 from gibbsarm.sim.damage import Damage
 from gibbsarm.sim.physics import Physics
-from gibbsarm.sim.urdf import load_urdf
 from gibbsarm.sim.world import SERVO_KINDS
 
-DEFAULT_MINUTES = 2.0
+DEFAULT_MINUTES, MOST_RATE_HZ = 2.0, 1000
 JAW_NAME = re.compile("gripper|jaw|finger", re.IGNORECASE)
 SECTIONS = {
     "limits": MotionLimits,
@@ -52,7 +51,7 @@ class RunSettings:
     servo: str = "realistic"
     seed: int = bounded(0, 0, MAX_SEED)
     steps: int = bounded(2400, 1, MAX_STEPS)
-    rate_hz: float = bounded(20.0, 5, 1000)
+    rate_hz: float = bounded(20.0, 5, MOST_RATE_HZ)
     checkpoint_seconds: float = bounded(30.0, 0.01, 86_400)
     controller: Settings = REACH_CONTROLLER
     limits: MotionLimits = field(default_factory=MotionLimits)
@@ -182,6 +181,8 @@ def _shape(arm: str, tip: str) -> ArmModel:
         raise BadInputError(
             f"arm {arm!r} is neither a URDF file nor one of {', '.join(BUILT_IN_ARMS)}"
         )
+    from gibbsarm.sim.urdf import load_urdf  # lxml takes 4 MB
+
     return load_urdf(Path(arm), tip or None)
 
 

@@ -25,7 +25,7 @@ from gibbsarm.settings import RunSettings
 from gibbsarm.settings.files import MAX_STEPS, Values, field_names, section, without_nones
 from gibbsarm.skills.exhibits import CURVE_POINTS, Curve, Section
 from gibbsarm.skills.skill import Performance, Skill
-from gibbsarm.storage.records import Records
+from gibbsarm.storage.records import Records, gathered
 from gibbsarm.storage.run import tick_of
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ FIXED_SETTINGS = ("env", "env_options", "seed", "state_low", "state_high", "cont
 
 @dataclass(frozen=True)
 class EnvSettings:
-    """docs/gymnasium.md explains each setting."""
+    """docs/settings.md explains each setting."""
 
     env: str
     seed: int = bounded(0, 0, MAX_SEED)
@@ -193,9 +193,9 @@ class GymSkill(Skill[EnvSettings]):
     def curves(self, stretches: list[Records]) -> Iterable[Section]:
         episodes: list[tuple[int, float]] = []  # the last step of each whole one, and its return
         for rows in stretches:
-            ends = np.flatnonzero(rows["terminated"] | rows["truncated"])
-            returns = np.diff(np.cumsum(rows["reward"])[ends], prepend=0)
-            episodes += zip(rows["tick"][ends] + 1, returns, strict=True)
+            ends = np.flatnonzero(gathered([rows], "terminated") | gathered([rows], "truncated"))
+            returns = np.diff(np.cumsum(gathered([rows], "reward"))[ends], prepend=0)
+            episodes += zip(gathered([rows], "tick")[ends] + 1, returns, strict=True)
         groups = np.array_split(np.reshape(episodes, (-1, 2)), CURVE_POINTS)
         points = [(group[-1, 0], group[:, 1].mean()) for group in groups if len(group)]
         scores = self.learned.description.get("curve", [])

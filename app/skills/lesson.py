@@ -58,9 +58,9 @@ class Lesson:
             learned.add(part, arrays)
         return self._skill.knowing(learned)
 
-    def score(self) -> Finding | None:
+    def score(self, *, in_passing: bool = False) -> Finding | None:
         """Also puts it on the curve."""
-        found, now = self.skill.score(), self.rig.tick_count
+        found, now = self.skill.glance() if in_passing else self.skill.score(), self.rig.tick_count
         if found:
             earlier = [(tick, rate) for tick, rate in self.curve if tick < now]
             self.curve[:] = [*earlier, (now, found.figures[self._skill.curve_figure])]

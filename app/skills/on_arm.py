@@ -35,7 +35,7 @@ from gibbsarm.skills.exhibits import (
     Table,
 )
 from gibbsarm.skills.skill import Skill
-from gibbsarm.storage.records import Records
+from gibbsarm.storage.records import Records, gathered
 from gibbsarm.storage.run import tick_of
 
 ANIMATED_SECONDS = 15
@@ -198,16 +198,15 @@ class ArmSkill(Skill[RunSettings]):
 
     def loop_sections(self, stretches: list[Records]) -> Iterable[Section]:
         """Wake-up and bus times mean something only where the loop ran in real time."""
-        histograms = []
-        for column, name in TIMINGS.items():
-            timed = (r[column] for r in stretches if column == "compute_ns" or r["late_ns"].any())
-            histograms.append(Histogram(name, np.concatenate([np.zeros(0), *timed]) / 1000))
-        yield Section("Time in each tick", [each for each in histograms if len(each.times_us)])
-        counts = [
-            (words, sum(int(np.count_nonzero(rows["events"] & int(bit))) for rows in stretches))
-            for bit, words in EVENTS.items()
+        timed = [rows for rows in stretches if gathered([rows], "late_ns").any()]
+        histograms = [
+            Histogram(name, gathered(stretches if column == "compute_ns" else timed, column) / 1000)
+            for column, name in TIMINGS.items()
         ]
-        overruns = sum(int(np.count_nonzero(rows["skipped_periods"])) for rows in stretches)
+        yield Section("Time in each tick", [each for each in histograms if len(each.times_us)])
+        bits = gathered(stretches, "events").astype(int)
+        counts = [(words, int(np.count_nonzero(bits & int(bit)))) for bit, words in EVENTS.items()]
+        overruns = int(np.count_nonzero(gathered(stretches, "skipped_periods")))
         events = Table(("Event", "Ticks"), [*counts, ("The loop overran", overruns)])
         stops = Table(("Tick", "Ended by"), self.learned.description.get("stops", []))
         yield Section("Guard and faults", [events, stops])

@@ -141,7 +141,8 @@ def _recorded_work(
                 outcome = session.run(lesson.task, ticks, lambda: show(rig.tick_count - first_tick))
                 if not lesson.ticks_left:
                     when_over()
-                after = lesson.score() if outcome == Outcome.FINISHED else None
+                is_whole = outcome == Outcome.FINISHED
+                after = lesson.score(in_passing=lesson.ticks_left > 0) if is_whole else None
         if after:
             found.add(f"After:  {after.lines[0]}", after=after.figures)
         cause = session.fault[1] if session.fault else outcome.name.lower()

@@ -27,7 +27,7 @@ from gibbsarm.skills.own import OwnSkill
 from gibbsarm.skills.score import METRES, Score
 from gibbsarm.skills.skill import Performance
 from gibbsarm.skills.visits import visit_each
-from gibbsarm.storage.records import History, Records
+from gibbsarm.storage.records import History, Records, gathered, picked
 from gibbsarm.storage.run import Run
 
 TOLERANCE_M = 0.01
@@ -37,8 +37,8 @@ PUSHES_A_POINT = 10
 PATIENCE_SECONDS = 40
 
 
-def _is_pushing(rows: Records) -> Any:
-    return rows["events"] & int(Event.BETWEEN_EPISODES) == 0
+def _is_pushing(events: Any) -> Any:
+    return events & int(Event.BETWEEN_EPISODES) == 0
 
 
 class PushSkill(OwnSkill):
@@ -63,9 +63,11 @@ class PushSkill(OwnSkill):
 
     def _pushes(self, rows: Records, ends_with_one: bool = False) -> tuple[Score, Floats]:
         """How each push ended, as the sensor saw it, and at which tick."""
-        rows = rows[rows["events"] & int(Event.TASK_PAUSED) == 0]
-        is_pushing = _is_pushing(rows)
-        lasts = rows[is_pushing & ~np.append(is_pushing[1:], not ends_with_one)]
+        events = gathered([rows], "events")
+        is_pushing = _is_pushing(
+            events[kept := np.flatnonzero(events & int(Event.TASK_PAUSED) == 0)]
+        )
+        lasts = picked(rows, kept[is_pushing & ~np.append(is_pushing[1:], not ends_with_one)])
         places_m = self.things(lasts)[:, :1, :2].reshape(-1, 2)
         errors_m = np.linalg.norm(places_m - lasts["target"][:, :2], axis=1)
         errors_m = np.nan_to_num(errors_m, nan=Push.goal_distances_m[1])
@@ -92,15 +94,11 @@ class PushSkill(OwnSkill):
     def review(self, task: OwnTask, run: Run) -> Finding:
         reached, _ = self._practised(stretches := History.of(run).rows)
         found = Finding({"late_task_ticks": task.late_ticks, "pushes": len(reached)})
-        found.add(
-            learner_share=(
-                share := float(np.concatenate([[0], *map(_is_pushing, stretches)]).mean())
-            )
-        )
+        is_pushing = _is_pushing(gathered(stretches, "events").astype(int))
+        found.add(learner_share=(share := float(is_pushing.sum() / max(len(is_pushing), 1))))
         last_ticks = round(PATIENCE_SECONDS * self.settings.rate_hz)
-        for rows in stretches[-1:]:
-            if len(rows) > last_ticks and not _is_pushing(rows[-last_ticks:]).any():
-                found.add("It ended waiting: the thing was hidden, or out of reach.", was_lost=True)
+        if stretches and len(stretches[-1]) > last_ticks and not is_pushing[-last_ticks:].any():
+            found.add("It ended waiting: the thing was hidden, or out of reach.", was_lost=True)
         if len(lately := reached[-2 * PUSHES_A_POINT :]):
             found.add(
                 f"{len(reached):,} pushes, and {lately.mean():.0%} of the last {len(lately)} ended "

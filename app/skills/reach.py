@@ -44,6 +44,7 @@ from gibbsarm.storage.records import Records
 from gibbsarm.storage.run import tick_of
 
 PRACTICE_GOALS, SCORED_GOALS, REPORTED_GOALS, SHOWN_GOALS, MAX_GOALS = 2048, 200, 400, 5, 100_000
+GLANCED_GOALS = 50
 # MuJoCo is far slower, so scores that nobody asked for use this many times fewer goals.
 SLOWER = 5
 # The learning curve gets a point after this much practice, and then at every doubling. Damage
@@ -159,6 +160,9 @@ class ReachSkill(ArmSkill):
     def score(self) -> Finding | None:
         found = self.simulated_score().finding
         return Finding(found.figures, [f"in simulation, {found.lines[0]}"])
+
+    def glance(self) -> Finding | None:
+        return self.simulated_score(GLANCED_GOALS).finding
 
     def next_scoring(self, tick: int) -> float:
         damage = self.settings.damage

@@ -10,7 +10,7 @@ from gibbsarm.controller.motion.guard import Guard
 from gibbsarm.settings.files import upgraded
 from gibbsarm.skills import stored_skill
 from gibbsarm.skills.reach import ReachSkill
-from gibbsarm.storage.records import Stretch
+from gibbsarm.storage.records import Stretch, in_pieces
 from gibbsarm.storage.run import Run, tick_of
 
 
@@ -59,7 +59,7 @@ def _recompute(
     start.restore(skill.part, task.state)
     if missing := end_tick - stretch.about["first_tick"] - len(rows):
         difference = f"{missing:,} records are missing, so it cannot be recomputed"
-    elif (tick := first_difference(task, rows)) is not None:
+    elif (tick := first_difference(task, in_pieces([rows]))) is not None:
         difference = f"the action differs at tick {tick:,}"
     elif controller.weights_sha256 != end_sha256:
         difference = "the actions match but the weights differ"

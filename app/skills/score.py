@@ -1,5 +1,6 @@
 """How near a tour came to its goals, in the units of whatever saw the tip."""
 
+import statistics
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -39,7 +40,7 @@ class Score:
 
     @property
     def finding(self) -> Finding:
-        median, found = np.median(self.errors) if len(self.errors) else None, Finding()
+        median, found = statistics.median(self.errors) if len(self.errors) else None, Finding()
         found.add(
             f"{self.success_rate:.1%} of {len(self.errors):,} unseen goals reached"
             + ("" if median is None else f", median error {self.units.text(median)}")

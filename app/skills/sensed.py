@@ -89,7 +89,7 @@ class OutsideSensorSkill(SensedSkill):
     """Only practice has shown what the user's sensor can see, so it cannot be simulated."""
 
     error_source = "Errors are as the sensor measured them, in its units."
-    score, next_scoring = ArmSkill.score, ArmSkill.next_scoring
+    score, glance, next_scoring = ArmSkill.score, ArmSkill.glance, ArmSkill.next_scoring
     picture, report = ArmSkill.picture, ArmSkill.report
 
     @staticmethod

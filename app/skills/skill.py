@@ -123,6 +123,10 @@ class Skill(ABC, Generic[SettingsKind]):
         """If it can be judged with no rig."""
         return None
 
+    def glance(self) -> Finding | None:
+        """A score that is only a point on the curve."""
+        return self.score()
+
     def next_scoring(self, tick: int) -> float:
         """When the curve wants its next point."""
         return float("inf")

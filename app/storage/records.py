@@ -1,11 +1,14 @@
 """Per-tick records on disk: one file for each stretch of learning. See docs/formats.md."""
 
+import bisect
 import json
+import mmap
 import os
 import shutil
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,11 +20,37 @@ from gibbsarm.controller.files import write_atomically
 from gibbsarm.storage.run import Run, tick_of
 
 FORMAT_VERSION = 1
-POINTS = ("tip", "target", "sample")
+ROWS_AT_ONCE = 8192
 # Records leave this much of the disk to checkpoints, and to everything else on the machine.
 LEAST_FREE_BYTES = 16 * 2**20
 
 Records = NDArray[np.void]
+
+
+def in_pieces(stretches: Iterable[Records]) -> Iterator[Records]:
+    """A few rows at a time. Mapped rows that have been read are let go, so memory stays small."""
+    for rows in stretches:
+        source: Any = rows
+        while isinstance(source, np.ndarray):
+            source = source.base
+        for first in range(0, max(len(rows), 1), ROWS_AT_ONCE):
+            yield rows[first : first + ROWS_AT_ONCE]
+            if isinstance(source, mmap.mmap):
+                source.madvise(mmap.MADV_DONTNEED)
+
+
+def gathered(stretches: Iterable[Records], values: Callable[[Records], Any] | str) -> NDArray[Any]:
+    """One whole column, or what a function makes of each row."""
+    pick = itemgetter(values) if isinstance(values, str) else values
+    return np.concatenate([np.array(pick(rows)) for rows in in_pieces(stretches)] or [np.zeros(0)])
+
+
+def picked(rows: Records, places: NDArray[np.intp]) -> Records:
+    """`rows[places]`, for rising places."""
+    groups = np.split(
+        places % ROWS_AT_ONCE, places.searchsorted(range(0, len(rows), ROWS_AT_ONCE)[1:])
+    )
+    return np.concatenate([few[own] for few, own in zip(in_pieces([rows]), groups, strict=True)])
 
 
 class RecordFile:
@@ -71,8 +100,9 @@ class Stretch(NamedTuple):
         count = (path.stat().st_size - len(line)) // dtype.itemsize
         rows = np.memmap(path, dtype, "r", len(line), count) if count else np.zeros(0, dtype)
         rows = rows[-(last or count) :]
-        is_sound = rows["tick"] >= first_tick + np.arange(count - len(rows), count)
-        return cls(number, about, rows if is_sound.all() else rows[is_sound])
+        is_sound = gathered([rows], "tick") >= first_tick + np.arange(count - len(rows), count)
+        is_whole = is_sound[: (sound := np.count_nonzero(is_sound))].all()
+        return cls(number, about, rows[:sound] if is_whole else rows[is_sound])
 
     def widened(self, dtype: np.dtype[np.void]) -> "Stretch":
         """With NaN in the columns that a later release added to the same run."""
@@ -84,7 +114,7 @@ class Stretch(NamedTuple):
         return self._replace(rows=rows)
 
     def before(self, tick: int) -> "Stretch":
-        return self._replace(rows=self.rows[: np.searchsorted(self.rows["tick"], tick)])
+        return self._replace(rows=self.rows[: bisect.bisect_left(self.rows["tick"], tick)])
 
 
 class History(NamedTuple):
@@ -104,7 +134,7 @@ class History(NamedTuple):
                 stretches = [*(old.before(new.about["first_tick"]) for old in stretches), new]
             except BadInputError as error:
                 flaws.append(str(error))
-        recorded = np.concatenate([[-1], *(stretch.rows["tick"] for stretch in stretches)])
+        recorded = np.append(-1, gathered((each.rows for each in stretches), "tick")).astype(int)
         gaps = np.diff(recorded, append=max(ticks, recorded[-1] + 1)) - 1
         if gaps.any():
             first = recorded[np.flatnonzero(gaps)[0]] + 1
@@ -136,24 +166,6 @@ def trend(
     stretches: list[Records], values: Callable[[Records], NDArray[Any]], parts: int
 ) -> list[tuple[int, float]]:
     """The last tick and the mean value of each of so many equal parts. NaNs are left out."""
-    whole = np.concatenate([np.zeros(0), *map(values, stretches)])
-    pieces = np.array_split(whole, parts)
+    pieces = np.array_split(gathered(stretches, values), parts)
     ends = zip(np.cumsum([len(piece) for piece in pieces]).tolist(), pieces, strict=True)
     return [(end, float(np.nanmean(piece))) for end, piece in ends if not np.isnan(piece).all()]
-
-
-def records_as_csv(stretches: list[Records]) -> Iterator[bytes]:
-    """One column for each number, in pieces, since a long run's text would not fit in memory."""
-    for dtype in [rows.dtype for rows in stretches[:1]]:
-        headings = []
-        for name in dtype.names or ():
-            shape = dtype[name].shape
-            parts: list[object] = [*range(1, sum(shape) + 1)]
-            if name.removesuffix("_m") in POINTS:
-                parts[:3] = "xyz"
-            headings += [f"{name}_{part}" for part in parts] or [name]
-        yield ",".join(headings).encode() + b"\n"
-    for rows in stretches:
-        for row in rows:
-            cells = (cell for value in row for cell in np.ravel(value).tolist())
-            yield ",".join(map(repr, cells)).encode() + b"\n"

@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from gibbsarm.controller.motion.chain cimport MAX_JOINTS
 
@@ -40,7 +40,8 @@ cdef struct Record:
 cdef class RecordRing:
     cdef readonly object dtype
     cdef object rows
-    cdef Record[::1] slots
+    cdef uint8_t[:, ::1] slots
+    cdef Py_ssize_t[:, ::1] spans  # of each column: where it is in a Record, and its bytes
     cdef uint32_t pushed, drained
     cdef readonly uint32_t dropped
 

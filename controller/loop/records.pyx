@@ -1,5 +1,7 @@
 """A fixed ring that carries one record a tick from the loop to another thread."""
 
+from libc.string cimport memcpy
+
 from gibbsarm.controller.loop.atomics cimport shared_load, shared_store
 
 import numpy as np
@@ -35,8 +37,15 @@ def record_dtype(joint_count, sample_width):
 cdef class RecordRing:
     def __init__(self, joint_count, sample_width=0):
         self.dtype = record_dtype(joint_count, sample_width)
-        self.slots = self.rows = np.empty(CAPACITY, record_dtype(MAX_JOINTS, MAX_SAMPLE))
+        self.rows = np.empty(CAPACITY, self.dtype)
         self.rows.fill(0)  # takes the page faults now, not in a tick
+        self.slots = self.rows.view(np.uint8).reshape(CAPACITY, -1)
+        fields = record_dtype(MAX_JOINTS, MAX_SAMPLE).fields
+        assert sum([kind.itemsize for kind, _ in fields.values()]) == sizeof(Record)
+        self.spans = np.intp([
+            (fields[name.removesuffix("_m")][1], self.dtype[name].itemsize)
+            for name in self.dtype.names
+        ])
 
     cdef bint is_full(self) noexcept nogil:
         return self.pushed - shared_load(&self.drained) == CAPACITY
@@ -45,7 +54,11 @@ cdef class RecordRing:
         if self.is_full():
             self.dropped += 1
             return
-        self.slots[self.pushed % CAPACITY] = record[0]
+        cdef uint8_t* slot = &self.slots[self.pushed % CAPACITY, 0]
+        cdef int column
+        for column in range(self.spans.shape[0]):
+            memcpy(slot, <const uint8_t*>record + self.spans[column, 0], self.spans[column, 1])
+            slot += self.spans[column, 1]
         shared_store(&self.pushed, self.pushed + 1)
 
     def drain(self):
@@ -53,8 +66,4 @@ cdef class RecordRing:
         cdef uint32_t count = shared_load(&self.pushed) - self.drained
         rows = self.rows.take(self.drained % CAPACITY + np.arange(count), mode="wrap")
         shared_store(&self.drained, self.drained + count)
-        records = np.empty(count, self.dtype)
-        for name in self.dtype.names:
-            used = slice(*self.dtype[name].shape) if self.dtype[name].shape else ...
-            records[name] = rows[name.removesuffix("_m")][:, used]
-        return records
+        return rows

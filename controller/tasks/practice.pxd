@@ -31,4 +31,6 @@ cdef class Practice(Reaching):
     cdef double move_size(self, const double* move) noexcept nogil
     cdef Vec random_direction(self) noexcept nogil
     cdef Vec made_up_target(self, const double* move, double size) noexcept nogil
-    cdef double teach(self, const double* move, double size, Vec target, bint is_real) noexcept nogil
+    cdef double teach(
+        self, const double* move, double size, Vec target, bint is_real
+    ) noexcept nogil

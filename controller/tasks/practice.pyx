@@ -166,7 +166,9 @@ cdef class Practice(Reaching):
             scaled(direction, distance / (length(direction) + 1e-12)),
         )
 
-    cdef double teach(self, const double* move, double size, Vec target, bint is_real) noexcept nogil:
+    cdef double teach(
+        self, const double* move, double size, Vec target, bint is_real
+    ) noexcept nogil:
         """Learn from a move as a step toward this target, and return its reward."""
         cdef float places[2][MAX_JOINTS + AXES]
         cdef float action[MAX_JOINTS]

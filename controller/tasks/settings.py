@@ -17,7 +17,6 @@ REACH_CONTROLLER = Settings(
     action_bins=15,
     smoothing=1,
     sweeps=2,
-    state_share=0.5,
     temperature=0.4,
     discount=0,  # looking ahead gains under a point of success, and doubles an update's cost
     step_size=0.5,

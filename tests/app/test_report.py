@@ -1,4 +1,5 @@
 import re
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -54,3 +55,17 @@ def test_the_csv_holds_every_record_exactly(gibbsarm):
     assert table["tick"].tolist() == list(range(50))
     assert table["joints_rad_2"].tolist() == records["joints_rad"][:, 1].tolist()
     assert table["tip_m_z"].tolist() == records["tip_m"][:, 2].tolist()
+
+
+def test_pieces_make_no_difference_to_the_csv_the_report_or_a_replay(gibbsarm, monkeypatch):
+    def written(name):
+        paths = gibbsarm("report", name, "--csv").json
+        return [Path(paths[kind]).read_bytes() for kind in ("csv", "report")]
+
+    names = "format-1-port", "format-2-push", "format-2-env"
+    for name in names:
+        shutil.copytree(Path(__file__).parents[1] / "stored" / name, name)
+    whole = [*map(written, names)]
+    monkeypatch.setattr("gibbsarm.storage.records.ROWS_AT_ONCE", 7)
+    assert [*map(written, names)] == whole
+    assert gibbsarm("replay", names[0]).json["identical"]

@@ -93,6 +93,8 @@ def test_bench_times_each_part_gates_and_moves_nothing(bench):
         assert figures["count"] == sum(figures["histogram"].values()) == 20
         assert figures["median_us"] <= figures["p99_us"] <= figures["max_us"]
     assert bench.only_read()
+    period_us = 1e6 / on_the_port.json["safe_rate_hz"]
+    assert period_us > on_the_port.json["bus"]["p99_us"] / 0.7 > 2000
     assert 1e6 < on_the_port.json["worst_case"]["memory_bytes"] < 16e6
     simulated = python("from gibbsarm import cli; print(cli.run('bench --seconds 0.5'.split()))")
     assert ("Compute" in simulated, "Bus" in simulated, simulated[-1]) == (True, False, "0")
