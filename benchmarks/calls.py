@@ -60,6 +60,11 @@ def arm_calls(arm):
     poses, openings = itertools.cycle([[0.8, 0, 0, 0, 0], [-0.2] * 5]), itertools.cycle([0, 1])
     skill = arm.learn("reach", out="short")
     arm.learn("reach", minutes=60, out="long")
+    pose_rad = np.zeros(5)
+
+    def step():
+        pose_rad[:] = skill.next_joints(pose_rad, [0.25, 0, 0.1])
+
     moving = "holding still for 2 s", 2 * second_s
     tick = "a tick of holding still", second_s / 20
     calls = {
@@ -70,7 +75,7 @@ def arm_calls(arm):
         "`grip`": (lambda: arm.grip(next(openings)), *moving),
         "`perform`": (lambda: arm.perform(skill, next(points)), *moving),
         "`tip_m`": (lambda: arm.tip_m, *tick),
-        "`next_joints`": (lambda: skill.next_joints([0.1] * 5, [0.25, 0, 0.1]), *tick),
+        "`next_joints`": (step, *tick),
     }
     for run, length in (("short", "2 minutes"), ("long", "60 minutes")):
         for name, call, file in (

@@ -8,15 +8,25 @@ import tempfile
 import time
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from timeit import timeit
 from typing import NamedTuple
 from urllib.request import urlopen
 
+import mujoco
 import numpy as np
+from calls import seconds
 from learners import Gibbsarm
 from tables import heading, row
 
+from gibbsarm import Arm
+from gibbsarm.sim.gridworld import Gridworld, plan
+from gibbsarm.sim.gridworld.planner import usual_steps
+from gibbsarm.skills.gym import EnvSettings
+from gibbsarm.skills.gym_environment import Training
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 GIBBSARM = Path(sys.executable).with_name("gibbsarm")
+WITHOUT_PILLOW = "import sys, gibbsarm.__main__ as m; sys.modules['PIL'] = None; m.main()"
 TEN_HOURS, SEED = 720_000, 77
 # What `validate` took on the machine of docs/benchmarks.md, with 2,048 tiles and 16 replays.
 EARLIER_VALIDATE_S = 27
@@ -92,6 +102,21 @@ def maze(side):
     return name
 
 
+def bare_work_s():
+    """MuJoCo's steps alone; the learner's and the environment's; the gridworld's moves."""
+    with Arm.simulate(task="push") as arm:
+        scene, data = arm.world.scene, arm.world.data
+        physics_s = seconds(lambda: mujoco.mj_step(scene, data)) * 600 / scene.opt.timestep
+    steps = Training(EnvSettings("Pendulum-v1"), None, 0).steps
+    move_s = seconds(lambda: plan("dyna-maze", steps=10**7)) / 10**7
+    return {
+        "learn --task push, 10 minutes": physics_s,
+        "learn --env Pendulum-v1, 2,000 steps": timeit(steps.__next__, number=2000),
+        "plan, 10 by 10": move_s * plan(maze(10)).steps,
+        "plan, 100 by 100": move_s * usual_steps(Gridworld.load(maze(100)).mdp, "heap"),
+    }
+
+
 def commands(findings, numpy_s, tick_s):
     learner = Gibbsarm(SEED)
     learner.train(2400)
@@ -146,13 +171,17 @@ def commands(findings, numpy_s, tick_s):
         port = f"--port {served['port']} --calibration emulated.toml"
         costs["emulate, until ready"] = Cost(ready_s, np.nan)
         costs["doctor --port"], costs["release"] = of(f"doctor {port}"), of(f"release {port}")
-        costs["learn --port, 10 s"] = of(f"learn {port} --yes --steps 200", rounds=1)
+        line = f"learn {port} --yes --steps 200"
+        costs["learn --port, 200 ticks"] = of(line, rounds=1)
+        bare = cost(sys.executable, "-c", WITHOUT_PILLOW, *line.split(), rounds=1)
+        costs["The same with no Pillow, so no picture"] = bare
 
+    work_s = bare_work_s() | dict.fromkeys([*costs][-2:], 200 / 20)
     lines = [heading("Command", "Seconds", "Times its floor", "MB")]
-    for name, (seconds, megabytes) in costs.items():
-        floor_s = numpy_s + doors.get(name, ("", 0))[1]
+    for name, (took_s, megabytes) in costs.items():
+        floor_s = numpy_s + (doors[name][1] if name in doors else work_s.get(name, 0))
         size = "" if np.isnan(megabytes) else f"{megabytes:.0f}"
-        lines.append(row(name, f"{seconds:.2f}", f"{seconds / floor_s:.1f}", size))
+        lines.append(row(name, f"{took_s:.2f}", f"{took_s / floor_s:.1f}", size))
     findings.table("commands", lines)
     return costs
 
@@ -165,7 +194,7 @@ def judge(findings, costs, numpy_s, tick_s):
         findings.target(f"{share:.0%} of a {minutes}-minute `learn` is learning", share >= 0.5)
     times = EARLIER_VALIDATE_S / costs["validate"].seconds
     findings.target(f"`validate` is {times:.1f} times as fast as it was, of 4", times >= 4)
-    on_port_mb = costs["learn --port, 10 s"].megabytes
+    on_port_mb = costs["learn --port, 200 ticks"].megabytes
     findings.target(f"`learn` on a port peaks at {on_port_mb:.0f} MB, of 45", on_port_mb < 45)
     most_mb = max(megabytes for name, (_, megabytes) in costs.items() if "10 hours" in name)
     findings.target(f"A ten-hour run is read in {most_mb:.0f} MB, of 100", most_mb < 100)
@@ -176,7 +205,7 @@ def growth(findings):
         "ticks": ("learn --steps {}", 2400, 24_000),
         "tiles": ("learn --set controller.tiles={}", 1024, 10_240),
         "goals": ("eval short --goals {}", 200, 2000),
-        "links, from 4 to the most, 32": ("learn --arm {}", arm_of(0), arm_of(28)),
+        "links, from 5 to the most, 32": ("learn --arm {}", arm_of(0), arm_of(27)),
     }
     lines = [heading("Ten times the", "Command", "Time", "Memory")]
     for what, (line, usual, large) in jobs.items():

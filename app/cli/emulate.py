@@ -88,6 +88,8 @@ def emulate(
             (event for text in faults for event in _parse_fault(text, arm)), key=lambda e: e[0]
         )
         path = given or arm.write_calibration(calibration or Path(folder, "arm.toml"))
+        while schedule and schedule[0][0] == 0:  # before anyone can know of the port
+            schedule.pop(0)[1]()
         console.result |= {"port": arm.port, "calibration": str(path)}
         console.say(f"Emulating {model.name}. Use: --port {arm.port} --calibration {path}")
         console.finish()

@@ -14,7 +14,6 @@ from gibbsarm.controller.errors import ArmFault, BadInputError, Unreachable
 from gibbsarm.controller.fitting.hanging import Hanging
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.loop.task import Outcome, Task
-from gibbsarm.controller.motion.clearance import MARGIN_M, Clearance
 from gibbsarm.controller.motion.fitted import Eye
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.motion.trajectories import Timetable
@@ -231,18 +230,15 @@ class Pilot:
             )
         self.rise()
         wanted_rad, now_rad = opening * self.rig.jaw_span_rad, self.rig.angles_rad()[1]
-        # In pieces, since the hull of a long sweep is much wider than the sweep.
-        angles_rad = np.linspace(
-            now_rad, wanted_rad, int(abs(wanted_rad - now_rad) / SWEEP_RAD) + 2
+        # The hull of a long sweep is much wider than the sweep, so its pieces get a second look.
+        is_clear = self.rig.jaw_clearance(self.pose_rad)
+        pieces = (
+            0 if is_clear(now_rad, wanted_rad) else int(abs(wanted_rad - now_rad) / SWEEP_RAD) + 1
         )
-        now_m, *gaps_m = (
-            Clearance(self.rig.with_jaw(*piece), self.guard.limits).gap_m(self.pose_rad, MARGIN_M)
-            for piece in ((now_rad,), *pairwise(angles_rad))
-        )
-        for angle_rad, gap_m in zip(angles_rad, gaps_m, strict=False):
-            if gap_m < now_m - MARGIN_M / 4:
+        for first_rad, last_rad in pairwise(np.linspace(now_rad, wanted_rad, pieces + 1)):
+            if not is_clear(first_rad, last_rad):
                 most, way = (
-                    angle_rad / self.rig.jaw_span_rad,
+                    first_rad / self.rig.jaw_span_rad,
                     "open" if wanted_rad > now_rad else "shut",
                 )
                 raise Unreachable(

@@ -18,7 +18,7 @@ from gibbsarm.controller.loop.piped_sensor import PipedSensor
 from gibbsarm.controller.loop.records import RecordRing
 from gibbsarm.controller.loop.snapshot import Snapshot
 from gibbsarm.controller.loop.task import Outcome
-from gibbsarm.controller.motion.clearance import Clearance
+from gibbsarm.controller.motion.clearance import MARGIN_M, Clearance
 from gibbsarm.controller.motion.model import ArmModel
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.tasks.tip_task import TipTask
@@ -172,12 +172,8 @@ class ArmRig(Rig):
         """For a task that moves the jaw, the guard keeps clear all that the jaw could sweep."""
         if isinstance(task, TipTask) and self.jaw_span_rad:
             ends_rad = [opening * self.jaw_span_rad for opening in task.openings]
-            (pose_rad, jaw_rad), limits = self.angles_rad(), self.loop.guard.limits
-            now_m, swept_m = (
-                Clearance(self.with_jaw(jaw_rad, *more), limits).gap_m(pose_rad, 0)
-                for more in ((), ends_rad)
-            )
-            if swept_m < now_m:
+            pose_rad, jaw_rad = self.angles_rad()
+            if not self.jaw_clearance(pose_rad)(jaw_rad, *ends_rad):
                 return Outcome.BLOCKED
             if (outcome := self.grip(ends_rad[0])) != Outcome.FINISHED:
                 return outcome
@@ -195,6 +191,16 @@ class ArmRig(Rig):
         assert model.jaw
         range_rad = jaw_range_rad(model.jaw, self.jaw_span_rad, *angles_rad)
         return dataclasses.replace(model, jaw_range_rad=range_rad)
+
+    def jaw_clearance(self, pose_rad: Pose) -> Callable[..., bool]:
+        """Says whether the jaw, anywhere between some angles, is as clear as it is now."""
+
+        def gap_m(*angles_rad: float) -> float:
+            clearance = Clearance(self.with_jaw(*angles_rad), self.loop.guard.limits)
+            return clearance.gap_m(pose_rad, MARGIN_M)
+
+        least_m = gap_m(self.angles_rad()[1]) - MARGIN_M / 4
+        return lambda *angles_rad: gap_m(*angles_rad) >= least_m
 
     @property
     def holds_something(self) -> bool:

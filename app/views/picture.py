@@ -25,21 +25,27 @@ def save_picture(exhibits: Sequence[Exhibit], path: Path) -> None:
 
 def painted(drawings: Sequence[Drawing]) -> Image.Image:
     """Side by side."""
-    size = SCALE * WIDTH * len(drawings), SCALE * (HEIGHT + CAPTION_HEIGHT)
-    image, font = Image.new("RGB", size, "white"), ImageFont.load_default(11 * SCALE)
-    pen = ImageDraw.Draw(image)
+    width, height = SCALE * WIDTH // 2, SCALE * (HEIGHT + CAPTION_HEIGHT) // 2
+    image = Image.new("RGB", (width * len(drawings), height))
     for place, drawing in enumerate(drawings):
-        for mark in (*drawing.marks, Mark("middle", (WIDTH / 2, -14), drawing.caption)):
-            shifted = np.reshape(mark.points, (-1, 2)) + np.array([place * WIDTH, CAPTION_HEIGHT])
-            points = [(x, y) for x, y in (SCALE * shifted).tolist()]
-            colour, width = STYLES.get(mark.style, (TEXT, 0))
-            if mark.style in ANCHORS:
-                pen.text(points[0], mark.words, colour, font, ANCHORS[mark.style])
-            elif mark.style in SOLIDS:
-                pen.polygon(points, SOLIDS[mark.style][0])
-                pen.line([*points, points[0]], SOLIDS[mark.style][1], 2)
-            elif width and len(points) == 1:
-                pen.circle(points[0], width * SCALE, colour)
-            elif width:
-                pen.line(points, colour, width * SCALE, "curve")
-    return image.reduce(2)
+        image.paste(_oversized(drawing).reduce(2), (place * width, 0))
+    return image
+
+
+def _oversized(drawing: Drawing) -> Image.Image:
+    image = Image.new("RGB", (SCALE * WIDTH, SCALE * (HEIGHT + CAPTION_HEIGHT)), "white")
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(11 * SCALE)
+    for mark in (*drawing.marks, Mark("middle", (WIDTH / 2, -14), drawing.caption)):
+        shifted = np.reshape(mark.points, (-1, 2)) + np.array([0, CAPTION_HEIGHT])
+        points = [(x, y) for x, y in (SCALE * shifted).tolist()]
+        colour, width = STYLES.get(mark.style, (TEXT, 0))
+        if mark.style in ANCHORS:
+            pen.text(points[0], mark.words, colour, font, ANCHORS[mark.style])
+        elif mark.style in SOLIDS:
+            pen.polygon(points, SOLIDS[mark.style][0])
+            pen.line([*points, points[0]], SOLIDS[mark.style][1], 2)
+        elif width and len(points) == 1:
+            pen.circle(points[0], width * SCALE, colour)
+        elif width:
+            pen.line(points, colour, width * SCALE, "curve")
+    return image

@@ -46,7 +46,7 @@ def test_repeated_stalls_park_the_arm_once_its_way_is_free(bench):
 
 def test_divergence_parks(bench):
     wild = "[controller]\nstep_size = 2\ndiscount = 0\nsmoothing = 1\ntiles = 64"
-    (bench.folder / "wild.toml").write_text(wild)
+    (bench.folder / "wild.toml").write_text(f"{wild}\n[task]\nhindsight_updates = 500")
     assert bench.learn("wild.toml", steps=2000).json["stop_reason"] == "diverged"
     bench.assert_parked()
 
