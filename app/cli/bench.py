@@ -112,7 +112,8 @@ def _measure(
     )
     safe_hz = console.result["safe_rate_hz"] = safe_rate_hz(timing.times_us, worst["compute_us"])
     proviso = "" if wiring.port else ", leaving out the bus: add --port to time that"
-    console.say(f"Highest safe rate: {safe_hz:,} Hz{proviso}.")
+    verdict = f"Highest safe rate: {safe_hz:,} Hz{proviso}."
+    console.say(verdict if safe_hz else "No rate is safe: `gibbsarm doctor` may tell why.")
     return Exit.DONE
 
 

@@ -1,12 +1,15 @@
 """The poses and routes behind a task's tip steps and resets."""
 
+import math
 from typing import Any
+
+import numpy as np
 
 from gibbsarm.controller.errors import Unreachable
 from gibbsarm.controller.motion.model import ArmModel, MotionLimits
 from gibbsarm.controller.motion.routes import Pose
 from gibbsarm.controller.motion.trajectories import Timetable
-from gibbsarm.controller.steering.aim import FREE, Aim
+from gibbsarm.controller.steering.aim import FREE, Aim, tool_axes
 from gibbsarm.controller.steering.jacobian import JacobianSteering
 from gibbsarm.controller.steering.planner import Planner
 
@@ -19,7 +22,11 @@ class TipGeometry:
     def __init__(self, model: ArmModel, limits: MotionLimits, pose_rad: Pose) -> None:
         self._planner, self._steering = Planner(model, limits), JacobianSteering(model)
         self._table_m = limits.table_under(model)
-        self.tip_m = self._planner.passage.clearance.chain.tip_m
+        chain, turned_rad = self._planner.passage.clearance.chain, np.eye(len(model.joints))[-1]
+        ways = (
+            chain.tip_rotation(pose) @ tool_axes(model)[0] for pose in (turned_rad, -turned_rad)
+        )
+        self.tip_m, self._has_roll = chain.tip_m, math.dist(*ways) < 0.2
         self.stand(pose_rad)
 
     def stand(self, pose_rad: Pose, aim: Aim | None = None) -> None:
@@ -32,8 +39,8 @@ class TipGeometry:
             self._steering.solve(way, self._stance_rad)[0] for way in (aim, turned)
         )
         seed_rad = (free_rad + turned_rad) / 2
-        if turned.facing != FREE:
-            seed_rad[-1] = turned_rad[-1]  # the wrist's roll
+        if self._has_roll:  # it moves the tip so little that it would be swung far to do so
+            seed_rad[-1] = (self._stance_rad if turned.facing == FREE else turned_rad)[-1]
         return self._steering.solve(aim, seed_rad)[0]
 
     def is_usable(self, point_m: Any) -> bool:

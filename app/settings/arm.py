@@ -27,7 +27,8 @@ from gibbsarm.sim.damage import Damage
 from gibbsarm.sim.physics import Physics
 from gibbsarm.sim.world import SERVO_KINDS
 
-DEFAULT_MINUTES, MOST_RATE_HZ = 2.0, 1000
+DEFAULT_MINUTES = 2.0
+LEAST_RATE_HZ, MOST_RATE_HZ = 5, 1000
 JAW_NAME = re.compile("gripper|jaw|finger", re.IGNORECASE)
 SECTIONS = {
     "limits": MotionLimits,
@@ -51,7 +52,7 @@ class RunSettings:
     servo: str = "realistic"
     seed: int = bounded(0, 0, MAX_SEED)
     steps: int = bounded(2400, 1, MAX_STEPS)
-    rate_hz: float = bounded(20.0, 5, MOST_RATE_HZ)
+    rate_hz: float = bounded(20.0, LEAST_RATE_HZ, MOST_RATE_HZ)
     checkpoint_seconds: float = bounded(30.0, 0.01, 86_400)
     controller: Settings = REACH_CONTROLLER
     limits: MotionLimits = field(default_factory=MotionLimits)

@@ -23,7 +23,7 @@ from gibbsarm.rigs.session import Ending
 from gibbsarm.rigs.simulated import SimulatedRig
 from gibbsarm.rigs.wiring import Venue, Wiring
 from gibbsarm.settings import RunSettings
-from gibbsarm.settings.arm import MOST_RATE_HZ
+from gibbsarm.settings.arm import LEAST_RATE_HZ, MOST_RATE_HZ
 from gibbsarm.skills.exhibits import Floats
 from gibbsarm.skills.on_arm import ArmSkill, run_recorded
 from gibbsarm.skills.reach import ReachSkill
@@ -74,7 +74,8 @@ def time_loop(skill: ArmSkill, venue: Venue, ticks: int) -> Timing:
 def safe_rate_hz(times_us: dict[str, Floats], worst_compute_us: float) -> int:
     """At which all but one tick in a thousand, and the costliest, leave the loop time to spare."""
     with_worst_us = times_us["tick"] + (worst_compute_us - times_us["compute"]).clip(0)
-    return int(min(READ_SHARE * 1e6 / np.percentile(with_worst_us, 99.9), MOST_RATE_HZ))
+    rate_hz = int(min(READ_SHARE * 1e6 / np.percentile(with_worst_us, 99.9), MOST_RATE_HZ))
+    return rate_hz if rate_hz >= LEAST_RATE_HZ else 0
 
 
 def describe_machine(policy: str) -> dict[str, Any]:

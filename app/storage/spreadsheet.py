@@ -36,4 +36,5 @@ def _lines(block: NDArray[Any]) -> list[bytes]:
     """orjson writes a float's shortest exact digits ten times as fast as `repr`."""
     numbers = np.ascontiguousarray(block, float if block.dtype.kind == "f" else np.int64)
     text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)
-    return text[2:-2].replace(b"null", b"nan").split(b"],[")
+    unwritten = numbers[~np.isfinite(numbers)].tolist()  # JSON has no NaN or infinity
+    return (text[2:-2].replace(b"null", b"%r") % (*unwritten,)).split(b"],[")

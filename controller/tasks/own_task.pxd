@@ -37,6 +37,7 @@ cdef class OwnTask(Task):
     cdef int64_t asked_ns, patience_ns
     cdef bint has_stalled, was_rewarded, was_refused, is_in_episode
     cdef bint is_frozen, has_asked, answer_is_stale, move_is_whole, has_lesson
+    cdef bint may_be_blamed  # the last action, since no rest or gap in the samples has come between
     cdef Outcome outcome
     cdef Transition lesson
     cdef float[:, ::1] places  # the state left, and the state reached

@@ -66,6 +66,7 @@ cdef class OwnTask(Task):
         if not unbroken or record.events & Event.NO_SAMPLE:
             self.move_is_whole, self.answer_is_stale, self.ticks_left = False, self.has_asked, 0
         if record.events & Event.NO_SAMPLE:
+            self.may_be_blamed = False
             return
         if self.ticks_left == 0:
             if not self.has_asked:
@@ -115,7 +116,7 @@ cdef class OwnTask(Task):
             self.has_lesson = self.move_is_whole and not self.is_frozen and (
                 self.was_rewarded or self.lesson.terminated
             )
-        elif answer[ENDING] < 0.0:  # as bad as getting nowhere for ever
+        elif answer[ENDING] < 0.0 and self.may_be_blamed:  # as bad as getting nowhere for ever
             self.lesson.reward = -self.step_cost * self.learner.horizon
             self.lesson.terminated, self.has_lesson = True, not self.is_frozen
         self.was_rewarded = answer[IS_REWARDED] != 0.0
@@ -125,7 +126,7 @@ cdef class OwnTask(Task):
         self.episodes_left -= self.is_in_episode and answer[IS_BETWEEN_EPISODES] != 0.0
         if self.episodes_left == 0 or (self.stops_when_done and record.events & Event.ARRIVED):
             self.outcome = Outcome.FINISHED
-        self.is_in_episode = not answer[IS_BETWEEN_EPISODES]
+        self.may_be_blamed = self.is_in_episode = not answer[IS_BETWEEN_EPISODES]
         if self.is_in_episode:
             self.learner.choose(&self.places[1, 0], self.is_frozen, &self.learner.no_lean[0])
             memcpy(&self.action[0], &self.learner.last_action[0], self.action.shape[0] * 4)

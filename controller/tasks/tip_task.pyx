@@ -113,7 +113,7 @@ cdef class TipTask(OwnTask):
 
     def start_afresh(self):
         self.gliding.start_afresh()
-        self.opening = self.least_opening
+        self.opening, self.may_be_blamed = self.least_opening, False
 
     cdef void choose(
         self, Record* record, const double* goals_rad, bint unbroken, double* wanted_rad

@@ -24,7 +24,7 @@ def test_the_safe_rate_allows_for_the_slowest_ticks_and_the_worst_case():
     times_us = {"compute": np.full(2000, 1000.0), "tick": np.full(2000, 3500.0)}
     assert (safe_rate_hz(times_us, 500), safe_rate_hz(times_us, 4500)) == (200, 100)
     times_us["tick"][:20] = 14_000
-    assert safe_rate_hz(times_us, 500) == 50
+    assert (safe_rate_hz(times_us, 500), safe_rate_hz(times_us, 150_000)) == (50, 0)
 
 
 @pytest.mark.parametrize(("times", "slower"), [(0.5, []), (1.2, []), (1.3, ["compute_p99"])])

@@ -7,6 +7,7 @@ import numpy as np
 from support.arms import EXAMPLES
 
 from gibbsarm.storage.records import load_records
+from gibbsarm.storage.spreadsheet import records_as_csv
 
 
 class Page(HTMLParser):
@@ -69,3 +70,8 @@ def test_pieces_make_no_difference_to_the_csv_the_report_or_a_replay(gibbsarm, m
     monkeypatch.setattr("gibbsarm.storage.records.ROWS_AT_ONCE", 7)
     assert [*map(written, names)] == whole
     assert gibbsarm("replay", names[0]).json["identical"]
+
+
+def test_the_csv_keeps_what_is_not_finite():
+    rows = np.array([(1, [np.inf, 1e-7]), (2, [np.nan, -np.inf])], [("tick", "i8"), ("a", "f8", 2)])
+    assert b"".join(records_as_csv([rows])) == b"tick,a_1,a_2\n1,inf,1e-7\n2,nan,-inf\n"

@@ -17,8 +17,10 @@ from gibbsarm.controller.steering.aim import Aim, tool_axes
 from gibbsarm.outside.push import Push
 from gibbsarm.outside.things import things_in
 from gibbsarm.outside.tip_geometry import TipGeometry
+from gibbsarm.rigs.simulated import SimulatedRig
 from gibbsarm.settings.sensor import SensorSettings
 from gibbsarm.sim.builtin_arms import SO101
+from gibbsarm.skills import new_skill
 from gibbsarm.storage.records import load_records
 
 STANCE = *Push.stance, "forward"
@@ -95,6 +97,26 @@ def test_steps_keep_the_jaw_facing_as_it_was_told():
             True,
             pytest.approx(point_m, abs=2e-4),
         )
+
+
+def test_with_no_facing_the_wrist_does_not_swing_between_steps():
+    geometry, aim = TipGeometry(SO101, MotionLimits(), np.zeros(5)), Aim.checked(*Push.stance)
+    geometry.stand(geometry.route(aim, False, np.zeros(5)).poses_rad(0.1)[-1], aim)
+    rolls_rad = [geometry.pose_at((x_m, 0.09, 0.032))[-1] for x_m in np.arange(0.2, 0.36, 0.01)]
+    assert np.abs(np.diff(rolls_rad)).max() < 0.2
+
+
+def test_a_rest_is_not_learned_as_a_failure(tmp_path):
+    (tmp_path / "mine.py").write_text(CLIFF.replace("< 0.03", "< 1"))
+    skill = new_skill(own_task=f"{tmp_path}/mine.py:Task")
+    with SimulatedRig(skill.settings) as rig:
+        (task, controller), ring = skill.practice(rig), rig.record()
+        rig.work(task, 120)
+        assert not ring.drain()["events"][-1] & Event.BETWEEN_EPISODES
+        learned = controller.weights_sha256
+        task.start_afresh()
+        rig.work(task, 2)
+    assert controller.weights_sha256 == learned
 
 
 def test_a_jaw_that_would_open_into_a_keep_out_box_stays_shut(gibbsarm):
