@@ -22,6 +22,7 @@ from gibbsarm.rigs.wiring import Venue, Wiring
 from gibbsarm.skills import new_skill
 from gibbsarm.skills.on_arm import ArmSkill
 from gibbsarm.skills.saved_timing import (
+    FORMAT_VERSION,
     Result,
     check_alike,
     compare_results,
@@ -38,6 +39,8 @@ BAR_WIDTH = 40
 def _result_file(_context: click.Context, _option: click.Parameter, path: Path | None) -> Any:
     if path and (path.suffix != ".json" or path.is_dir() or not os.access(path.parent, os.W_OK)):
         raise BadInputError(f"--out must be a .json file in a writable folder, not {path}")
+    if path and path.exists():
+        load_result(path)  # so that nothing else, such as a calibration, is overwritten
     return path
 
 
@@ -81,8 +84,9 @@ def bench(
     if out:
         save_result(out, new)
     found = compare_results(old, new, slack) if old else Finding()
-    is_slow = bool(found.figures.get("slower")) or new["tick"]["p99_us"] > max_p99_us
-    return console.show(found, falls_short=is_slow)
+    if is_over := (p99_us := new["tick"]["p99_us"]) > max_p99_us:
+        found.add(f"A tick's p99 of {p99_us:,.0f} µs is over the limit of {max_p99_us:,g}.")
+    return console.show(found, falls_short=is_over or bool(found.figures.get("slower")))
 
 
 def _measure(
@@ -91,9 +95,10 @@ def _measure(
     if not isinstance(skill, ArmSkill):
         raise BadInputError("an environment has no loop to time")
     rate_hz, task = skill.settings.rate_hz, Path(skill.settings.own_task or "reach").name
-    timed = {"arm": skill.subject, "task": task, "rate_hz": rate_hz, "port": bool(wiring.port)}
+    port = "given" if wiring.port else "left out"
+    timed = {"arm": skill.subject, "task": task, "rate": rate_hz, "port": port}
     check_alike(like["timed"] if like else timed, timed)
-    console.result["timed"] = timed
+    console.result |= {"format": FORMAT_VERSION, "timed": timed}
     ticks = round(checks.number("--seconds", seconds, 0.5, 3600) * rate_hz)
     timing = time_loop(skill, Venue(wiring, console), ticks)
     if code := console.show(Finding({"machine": timing.machine}), timing.ending):
@@ -108,7 +113,7 @@ def _measure(
     console.say(
         f"\nWorst case: at most {worst['operations']:,} operations a tick, in "
         f"{worst['memory_bytes'] / 1e6:.1f} MB. With every tile hit, the median tick "
-        f"took {worst['compute_us']:,.0f} µs, run back to back."
+        f"took {worst['compute_us']:,.0f} µs, with warm caches and no wait for a task's own code."
     )
     safe_hz = console.result["safe_rate_hz"] = safe_rate_hz(timing.times_us, worst["compute_us"])
     proviso = "" if wiring.port else ", leaving out the bus: add --port to time that"
@@ -130,4 +135,5 @@ def _describe(console: Console, name: str, times_us: NDArray[np.float64]) -> dic
         bar = "#" * -(-BAR_WIDTH * count // len(times_us))
         console.say(f"  up to {top_us:7,} {count:8,} {bar}".rstrip())
     summary = {f"{label}_us": value for label, value in figures.items()}
+    summary["mean_us"] = float(times_us[times_us <= np.percentile(times_us, 99.5)].mean())
     return {**summary, "count": len(times_us), "histogram": histogram}

@@ -110,7 +110,9 @@ venue_options = _together(
 
 
 def _new_arm_file(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
-    if path.exists() or path.suffix != ".toml" or not os.access(path.parent, os.W_OK):
+    if path.exists():
+        raise BadInputError(f"{path} already exists: give --out a new .toml file")
+    if path.suffix != ".toml" or not os.access(path.parent, os.W_OK):
         raise BadInputError(f"--out must be a new .toml file in a writable folder, not {path}")
     return path
 
