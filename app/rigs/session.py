@@ -3,10 +3,9 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from gibbsarm.controller.loop.task import Outcome
@@ -17,11 +16,43 @@ from gibbsarm.rigs.rig import Rig
 REFRESH_SECONDS = 0.1
 
 
+class Result:
+    """An outcome still to come.
+
+    Those who wait hold no lock that another thread needs. With a Future they do, and an exception
+    from a signal's handler can leave it held for good.
+    """
+
+    def __init__(self) -> None:
+        self._told: Outcome | BaseException | None = None
+        self._bell: SimpleQueue[None] = SimpleQueue()
+
+    @property
+    def is_in(self) -> bool:
+        return self._told is not None
+
+    def tell(self, told: Outcome | BaseException) -> None:
+        self._told = told
+        self._bell.put(None)
+
+    def wait(self, seconds: float) -> None:
+        if not self.is_in:
+            with suppress(Empty):
+                self._bell.get(timeout=seconds)
+
+    def get(self) -> Outcome:
+        if isinstance(self._told, BaseException):
+            raise self._told
+        assert self._told is not None
+        return self._told
+
+
 @dataclass
 class Job:
     work: Callable[[], Outcome]  # after a rest, it is called again to go on
     start_afresh: Callable[[], None] = lambda: None
-    done: Future[Outcome] = field(default_factory=Future)
+    result: Result = field(default_factory=Result)
+    has_begun: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +72,7 @@ class Session:
         self._mailbox: SimpleQueue[Job | None] = SimpleQueue()
         # A thread of their own passes these on, so no stuck terminal or disk holds up arm or news.
         self._news: SimpleQueue[str | None] = SimpleQueue()
-        self._lock, self._ended = threading.RLock(), Future[Outcome]()
+        self._lock, self._ended = threading.RLock(), Result()
         self._stops = 0  # 1 to stop in good order, and 2 at once
         self._requests = 0  # to stop, from the attendant
         self.is_cancelled = False
@@ -69,43 +100,50 @@ class Session:
             try:
                 return self._await(self._ended)
             except (KeyboardInterrupt, SystemExit) as error:
-                if self._ended.done():
-                    return self._ended.result()
+                if self._ended.is_in:
+                    return self._ended.get()
                 self.stop(at_once=isinstance(error, KeyboardInterrupt) and self._stops > 0)
 
     @property
     def is_ending(self) -> bool:
-        return bool(self._stops or self.fault) or self._ended.done()
+        return bool(self._stops or self.fault) or self._ended.is_in
 
     def run(self, task: Any, ticks: int, show: Callable[[], None] = lambda: None) -> Outcome:
         """Block until the job is over, calling `show` now and then."""
-        return self.finish(self.begin(self.job(task, ticks)), show)
+        return self.finish(self.job(task, ticks), show)
 
     def do(self, errand: Callable[[], Outcome]) -> Outcome:
         """In the session's thread, where the loop is sure not to be running."""
-        return self.finish(self.begin(Job(errand)))
+        return self.finish(Job(errand))
 
     def job(self, task: Any, ticks: int) -> Job:
         last_tick = self.rig.tick_count + ticks
         return Job(lambda: self.rig.work(task, last_tick - self.rig.tick_count), task.start_afresh)
 
-    def begin(self, job: Job) -> Job:
-        self._post(job)
-        return job
+    def begin(self, job: Job) -> None:
+        """Unless it has begun already."""
+        with self._lock:
+            if not job.has_begun:
+                job.has_begun = True
+                self._mailbox.put(job)
+            self._steer()
 
     def finish(self, job: Job, show: Callable[[], None] = lambda: None) -> Outcome:
         try:
-            return self._await(job.done, show)
+            self.begin(job)
+            return self._await(job.result, show)
         except BaseException:
             self.cancel()
-            self._await(job.done)
+            if job.has_begun:
+                self._await(job.result)
             raise
 
     def pause(self, seconds: float, job: Job | None = None) -> Outcome:
         """Let real time pass while the arm holds, or until a job that goes on meanwhile is over."""
-        until_s, ends = time.monotonic() + seconds, [self._ended, *([job.done] if job else [])]
+        until_s, result = time.monotonic() + seconds, job.result if job else self._ended
         while (left_s := until_s - time.monotonic()) > 0:
-            if wait(ends, min(left_s, REFRESH_SECONDS), FIRST_COMPLETED).done or self.is_cancelled:
+            result.wait(min(left_s, REFRESH_SECONDS))
+            if result.is_in or self._ended.is_in or self.is_cancelled:
                 break
         return Outcome.INTERRUPTED if self.is_cancelled or self.is_ending else Outcome.FINISHED
 
@@ -117,7 +155,9 @@ class Session:
 
     def close(self) -> None:
         """Begin to end, without waiting."""
-        self._post(None)
+        with self._lock:
+            self._mailbox.put(None)
+            self._steer()
 
     def stop(self, at_once: bool = False) -> None:
         """Any thread may call this, as may a signal's handler."""
@@ -152,35 +192,32 @@ class Session:
             self.fault = outcome, cause
         return outcome
 
-    def _post(self, job: Job | None) -> None:
-        with self._lock:
-            self._mailbox.put(job)
-            self._steer()
-
     def _steer(self) -> None:
         """Tell the loop whether to return. The lock is held."""
         self.rig.interrupt(self._stops or self.is_cancelled)
 
-    def _await(self, result: Future[Outcome], show: Callable[[], None] = lambda: None) -> Outcome:
+    def _await(self, result: Result, show: Callable[[], None] = lambda: None) -> Outcome:
         while True:
-            done = wait([result, self._ended], REFRESH_SECONDS, FIRST_COMPLETED).done
+            if not self._ended.is_in:
+                result.wait(REFRESH_SECONDS)
+            is_over = result.is_in or self._ended.is_in
             show()
-            if done:
-                return (result if result in done else self._ended).result()
+            if is_over:
+                return (result if result.is_in else self._ended).get()
 
     def _serve(self) -> None:
         try:
             with self.rig.privileged(self._news.put):
-                self._ended.set_result(self._live())
+                self._ended.tell(self._live())
         except BaseException as error:
-            self._ended.set_exception(error)
+            self._ended.tell(error)
 
     def _live(self) -> Outcome:
         outcome = Outcome.FINISHED
         while outcome == Outcome.FINISHED and (job := self._next_job()):
             outcome = self._blame(self._carry_out(job))
             goes_on = outcome == Outcome.INTERRUPTED and self.is_cancelled and not self._stops
-            job.done.set_result(outcome)
+            job.result.tell(outcome)
             outcome = Outcome.FINISHED if goes_on else outcome
         return outcome
 

@@ -21,19 +21,17 @@ class Streaming:
         self._follow, self._is_live = pilot.following(self._stream), not pilot.rig.can_wait
         self._job = self._session.job(self._follow, UNTIL_DONE)
         self._caught_up_s, self._owed_ticks = time.monotonic(), 0.0
-        self._has_begun = False
 
     def head_for(self, aim: Aim) -> None:
         self._stream.aim_rad[:] = self._pilot.planner.next_in_stream(
             aim, self._stream.aim_rad.copy(), self._pilot.pose_rad
         )
-        if self._is_live and not self._has_begun:
-            self._has_begun = True
+        if self._is_live:
             self._session.begin(self._job)
 
     def catch_up(self) -> None:
-        if self._is_live and self._job.done.done():
-            self._pilot.insist(self._job.done.result())
+        if self._is_live and self._job.result.is_in:
+            self._pilot.insist(self._job.result.get())
         elif not self._is_live:
             ticks = int(min(time.monotonic() - self._caught_up_s, MOST_OWED_S) * self._rate_hz)
             self._caught_up_s = max(
@@ -54,8 +52,7 @@ class Streaming:
     def end(self) -> None:
         """Once it has come to the last point."""
         self._stream.will_end = True
-        job = self._job if self._has_begun else self._session.begin(self._job)
-        self._pilot.insist(self._session.finish(job))
+        self._pilot.insist(self._session.finish(self._job))
         self._check()
 
     def _run(self, ticks: int) -> None:

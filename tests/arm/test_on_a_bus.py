@@ -1,12 +1,14 @@
 """`Arm.connect`, judged by what emulated servos receive."""
 
+import itertools
 import math
 import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -217,3 +219,41 @@ def test_a_program_that_never_closes_its_arm_still_parks_it(bench, ending):
             program.send_signal(ending)
     assert program.returncode == {None: 0, signal.SIGINT: -2, signal.SIGTERM: 143}[ending]
     bench.assert_parked()
+
+
+def is_interrupted_at(place, call):
+    """Python runs a signal's handler as a function begins, and as a built-in one returns."""
+    places = itertools.count()
+
+    def interrupt(_frame, event, _):
+        if event in ("call", "c_return") and next(places) == place:
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        sys.setprofile(interrupt)
+        try:
+            call()
+        finally:
+            sys.setprofile(None)
+    return next(places) > place
+
+
+def in_another_thread(call):
+    done = threading.Event()
+    threading.Thread(target=lambda: (call(), done.set()), daemon=True).start()
+    assert done.wait(20), "it failed, or is stuck"
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("is_simulated", [False, True])
+def test_a_signal_at_any_moment_of_a_call_leaves_the_arm_free_to_park(bench, connect, is_simulated):
+    arm, place = Arm.simulate() if is_simulated else connect(bench), 0
+    wait = partial(arm.wait, 0.05 if is_simulated else 0.001)
+    arm.grip(0)
+    while is_interrupted_at(place, wait):
+        in_another_thread(wait)
+        place += 1
+    assert place > 20
+    in_another_thread(arm.close)
+    if not is_simulated:
+        bench.assert_parked()
