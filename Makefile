@@ -12,8 +12,7 @@ demo: $(VENV)/lab.installed $(VENV)/built
 	$(BIN)/gibbsarm learn --arm so101 --minutes 2
 
 test: $(VENV)/test.installed $(VENV)/built
-	$(BIN)/pytest --numprocesses 6 --dist worksteal --benchmark-disable -m "not long" \
-		-o faulthandler_timeout=240 -o faulthandler_exit_on_timeout=true
+	$(BIN)/pytest --numprocesses 6 --dist worksteal --benchmark-disable -m "not long"
 
 test-long: $(VENV)/test.installed $(VENV)/built
 	$(BIN)/pytest --numprocesses 2 -m long

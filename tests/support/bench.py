@@ -9,6 +9,7 @@ import numpy as np
 from support import geometry
 from support.processes import running, wait_until
 
+from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.motion.model import MotionLimits
 from gibbsarm.storage.records import History
 from gibbsarm.storage.run import Run
@@ -115,6 +116,14 @@ class Bench:
         steps_rad = np.abs(np.diff(self.goals_rad(), axis=0))
         assert steps_rad[leads_rad[1:] > 0.04].max(initial=0) <= 1.5 / rate_hz + self.tick_rad
         assert max(leads_rad.max(), steps_rad.max()) < 0.2
+
+    def assert_saved(self, result):
+        saved = Checkpoint.read(self.run / "checkpoint.gibbs")
+        assert saved.arrays["loop/ticks"][0] == result.json["steps"] > 0
+
+    def assert_fault(self, result, reason):
+        assert (result.code, result.json["stop_reason"]) == (3, reason), result.errors
+        self.assert_saved(result)
 
     def assert_parked(self, rest_rad=None):
         rest_rad = self.start_rad if rest_rad is None else rest_rad
