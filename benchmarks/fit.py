@@ -17,7 +17,7 @@ from tables import Findings, heading, mean_and_worst, row
 from gibbsarm import Arm
 
 # No default was chosen on these.
-SEEDS = range(first := int(os.environ.get("SEED", 200)), first + 10)
+SEEDS = range(first := int(os.environ.get("SEED", 400)), first + 10)
 BOX_GOALS, REFIT_SECONDS = 200, damage.RECOVERY_TICKS / 20 / 4
 WILD, LATE = {"wild_share": 0.05}, {"late_ticks": 2.4, "hidden_ticks": (100, 220)}
 WITH_A_MODEL = {
@@ -61,7 +61,7 @@ def with_a_model(findings):
         scores[name] = np.transpose(over_seeds(so101_trial, kind, seconds, **flaws))
         lines.append(row(name, *map(mm, scores[name][[1, 0, 2, 3]])))
     findings.table("model", lines)
-    clean, wild, _, soft, soft_wild, *cameras, _, _ = scores.values()
+    clean, wild, _, soft, soft_wild, *cameras, _, rough = scores.values()
     findings.target("Tracker: under 1.5 mm on every seed", clean[0].max() < 0.0015)
     findings.target("In MuJoCo: under 2.5 mm on every seed", soft[0].max() < 0.0025)
     ratios = [
@@ -72,6 +72,7 @@ def with_a_model(findings):
     findings.target(
         "On the table: within 3 mm on every seed", np.max(cameras, axis=(0, 2))[3] < 0.003
     )
+    findings.target("Roughly built: under 4 mm on every seed", rough[0].max() < 0.004)
     findings.target("In MuJoCo the arm touches nothing", not np.hstack([*scores.values()])[6].any())
     return np.hstack([*scores.values()])
 

@@ -5,7 +5,7 @@ import json
 import math
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from gibbsarm.storage.records import History
 from gibbsarm.storage.run import Run
 
 GOALS_M = (0.25, 0.07), (0.23, -0.01), (0.28, -0.07), (0.26, 0.0)
+ROUNDS = 4
 CORNERS = np.array([*itertools.product((-1, 1), repeat=3)])[:, ::-1]
 
 
@@ -106,13 +107,11 @@ def measure(folder, seed):
             "run",
         )
         bench.put_cube(0.255, 0)
-        bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
-        with page_open(bench):
-            bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
-        late_us = [
-            np.percentile(rows["late_ns"], [50, 99]) / 1000
-            for rows in History.of(Run(bench.run)).rows[1:]
-        ]
+        for page in (nullcontext, page_open) * ROUNDS:  # in turns, as the machine's mood drifts
+            with page(bench):
+                bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
+        late_ns = [rows["late_ns"] for rows in History.of(Run(bench.run)).rows[1:]]
+        late_us = [np.percentile(np.hstack(late_ns[first::2]), [50, 99]) / 1000 for first in (0, 1)]
         errors_m = []
         for goal_m in GOALS_M:
             bench.filmed("reach", "run", "--to", "{},{}".format(*goal_m))

@@ -12,7 +12,7 @@ from gibbsarm.controller.motion.rotations import from_rpy
 from gibbsarm.findings import Finding
 
 UNTOLD_DEGREES = 1.0
-LEAST_TOLD = {"zero_degrees": 0.05}
+LEAST_TOLD = {"zero_degrees": 0.05, "moved_m": 5e-5, "tilted_degrees": 0.05, "sag_degrees": 0.05}
 
 
 def _mm(lengths_m: Iterable[float]) -> str:

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +39,11 @@ FEW_SIGHTINGS, FEW_STEPS = 100, 12
 SHAPE_STARTS, ZERO_STARTS, FINALISTS = 12, 100, 3
 # A joint is reversed only if that lowers the cost by this much for each sighting.
 REVERSING_COST = 0.4
-# What a change to the drawing must gain, beyond what its own freedom explains.
-CHANGING_COST = 6.0
+# A printed part is out by this share of the doubts above. Were its length either exact or quite
+# free, one camera would take the whole arm's scale from the short links.
+SLIGHT = 0.04
+# By that share, what a change to the drawing must gain, beyond what its own freedom explains.
+CHANGING_COSTS = {0.0: 0.0, SLIGHT: 0.5, 1.0: 6.0}
 # A tracker that is this near the base's frame is taken to have been put there.
 IN_FRAME_M, IN_FRAME_RAD, MOST_FIRST_ZERO_RAD = 0.004, 0.02, 0.3
 
@@ -151,7 +155,7 @@ def _directions(
 
 
 def _frugal(free: Estimate) -> Estimate:
-    """Each joint's place, tilt and sag stays as drawn, unless the data are likelier without that.
+    """Each joint's place, tilt and sag is as drawn, slightly out or far out, as is likeliest.
 
     The choices are compared on the straight-line model about the estimate that frees them all.
     """
@@ -160,22 +164,26 @@ def _frugal(free: Estimate) -> Estimate:
     kinds = SHIFT, TILT, *range(GIVES.start, GIVES.stop)
     groups = [*itertools.product(free.linkage.joint_rows, kinds)]
 
-    def doubts_with(chosen: frozenset[int]) -> Floats:
-        doubts = free.doubts.copy()
-        for group in set(range(len(groups))) - chosen:
-            doubts[groups[group]] = 0
-        return doubts
+    def spread(shares: tuple[float, ...]) -> Floats:
+        each = np.ones(free.doubts.shape)
+        for group, share in zip(groups, shares, strict=True):
+            each[group] = share
+        return each
 
-    def cost(chosen: frozenset[int]) -> float:
-        kept = np.flatnonzero(doubts_with(chosen)[is_free])
-        own = curvature[np.ix_(kept, kept)] + np.eye(len(kept))
-        gain = pull[kept] @ np.linalg.solve(own, pull[kept]) - np.linalg.slogdet(own)[1]
-        return float(CHANGING_COST * len(chosen) - gain)
+    @cache
+    def cost(shares: tuple[float, ...]) -> float:
+        each = spread(shares)[is_free]
+        own = curvature * np.outer(each, each) + np.eye(len(each))
+        gain = pull * each @ np.linalg.solve(own, pull * each) - np.linalg.slogdet(own)[1]
+        return float(sum(CHANGING_COSTS[share] for share in shares) - gain)
 
-    best = frozenset[int]()
-    while cost(other := min((best ^ {g} for g in range(len(groups))), key=cost)) < cost(best):
-        best = other
-    return free.doubting(doubts_with(best)).improved()
+    def settled(best: tuple[float, ...]) -> tuple[float, ...]:
+        changes = itertools.product(range(len(groups)), CHANGING_COSTS)
+        other = min(((*best[:g], share, *best[g + 1 :]) for g, share in changes), key=cost)
+        return settled(other) if cost(other) < cost(best) else best
+
+    best = min((settled((share,) * len(groups)) for share in (0.0, SLIGHT)), key=cost)
+    return free.doubting(free.doubts * spread(best)).improved()
 
 
 def _in_base_frame(estimate: Estimate) -> Estimate | None:
@@ -192,7 +200,7 @@ def _in_base_frame(estimate: Estimate) -> Estimate | None:
     doubts[BASE], doubts[first, ZERO] = 0, ZERO_RAD
     placed = dataclasses.replace(estimate, linkage=Linkage(linkage.model, Eye()))
     placed = placed.doubting(doubts).improved()
-    is_as_good = placed.cost() < estimate.cost() + 4 * CHANGING_COST
+    is_as_good = placed.cost() < estimate.cost() + 4 * CHANGING_COSTS[1]
     return (
         placed
         if is_as_good and abs(placed.corrections[first, ZERO]) < MOST_FIRST_ZERO_RAD
