@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gibbsarm.controller import BadInputError, Controller
+from gibbsarm.controller import BadInputError, Controller, checks
 from gibbsarm.controller.checkpoint import Checkpoint
+from gibbsarm.controller.learning.controller import MAX_SEED
 from gibbsarm.controller.learning.settings import Settings
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.motion.clearance import Obstacle
@@ -157,6 +158,14 @@ class ArmSkill(Skill[RunSettings]):
 
     def goals_m(self, rows: Records) -> Floats | None:
         return None
+
+    def goal_options(self, options: Values, usual: int, most: int) -> tuple[int, float, int]:
+        """For `eval`: how many goals, the least share that passes, and their seed."""
+        return (
+            checks.whole_number("--goals", options.get("goals", usual), 1, most),
+            checks.number("--min-success", options.get("min_success", 0), 0, 1),
+            checks.whole_number("--seed", options.get("seed", self.settings.seed), 0, MAX_SEED),
+        )
 
     def motion(self, caption: str, rows: Records) -> Motion | None:
         settings, sensor = self.settings, self.settings.sensor

@@ -9,7 +9,6 @@ import numpy as np
 
 from gibbsarm.controller import BadInputError, Controller, checks
 from gibbsarm.controller.errors import Unreachable
-from gibbsarm.controller.learning.controller import MAX_SEED
 from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.steering.aim import Aim
 from gibbsarm.controller.steering.planner import listed
@@ -108,9 +107,7 @@ class PushSkill(OwnSkill):
         return found
 
     def evaluate(self, venue: Venue, **options: Any) -> Performance:
-        goals = checks.whole_number("--goals", options.get("goals", USUAL_GOALS), 1, MOST_GOALS)
-        min_success = checks.number("--min-success", options.get("min_success", 0), 0, 1)
-        seed = checks.whole_number("--seed", options.get("seed", self.settings.seed), 0, MAX_SEED)
+        goals, min_success, seed = self.goal_options(options, USUAL_GOALS, MOST_GOALS)
         skill = type(self)(dataclasses.replace(self.settings, seed=seed), self.learned)
         ticks, pieces = (
             round((goals + 1) * PATIENCE_SECONDS * self.settings.rate_hz),

@@ -11,7 +11,6 @@ import numpy as np
 from gibbsarm.controller import BadInputError, Controller, checks
 from gibbsarm.controller.checkpoint import Checkpoint
 from gibbsarm.controller.errors import Unreachable
-from gibbsarm.controller.learning.controller import MAX_SEED
 from gibbsarm.controller.loop.task import Outcome
 from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.controller.motion.guard import Guard
@@ -173,9 +172,7 @@ class ReachSkill(ArmSkill):
         return min(since + ticks, damage.tick if damage and damage.tick > tick else math.inf)
 
     def evaluate(self, venue: Venue, **options: Any) -> Performance:
-        count = checks.whole_number("--goals", options.get("goals", SCORED_GOALS), 1, MAX_GOALS)
-        min_success = checks.number("--min-success", options.get("min_success", 0), 0, 1)
-        seed = checks.whole_number("--seed", options.get("seed", self.settings.seed), 0, MAX_SEED)
+        count, min_success, seed = self.goal_options(options, SCORED_GOALS, MAX_GOALS)
         with venue.open_rig(self.settings, self.learned) as rig:
             tour = self.tour(rig.loop.guard, self.unseen_goals(rig, count, seed))
             with (

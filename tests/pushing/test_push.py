@@ -15,9 +15,17 @@ from gibbsarm.controller.loop.records import Event
 from gibbsarm.firmware_bridge.kits import FOLDED_RAD
 from gibbsarm.outside.push import Push, is_outside
 from gibbsarm.settings import load_settings
+from gibbsarm.settings.files import PUSHED_THINGS_BOX_M
 from gibbsarm.storage.records import load_records
 
 pytestmark = pytest.mark.heavy
+
+
+def test_the_box_that_parking_avoids_holds_a_cube_wherever_a_push_may_end():
+    low_m, high_m = np.reshape(PUSHED_THINGS_BOX_M, (2, 3))[:, :2]
+    middle_m, out_m = (Push.middle_m.real, Push.middle_m.imag), np.add(Push.bounds_m, 0.036)
+    assert (low_m < middle_m - out_m).all()
+    assert (middle_m + out_m < high_m).all()
 
 
 def test_it_learns_to_push_and_performs_from_python_and_the_command_line(gibbsarm):
