@@ -109,11 +109,13 @@ def measure(folder, seed):
         bench.put_cube(0.255, 0)
         for page in (nullcontext, page_open) * ROUNDS:  # in turns, as the machine's mood drifts
             with page(bench):
-                bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
+                learned = bench.filmed("learn", "--resume", "run", "--minutes", 0.75)
         late_ns = [rows["late_ns"] for rows in History.of(Run(bench.run)).rows[1:]]
         late_us = [np.percentile(np.hstack(late_ns[first::2]), [50, 99]) / 1000 for first in (0, 1)]
+        print(f"Of the last 20 pushes of practice, {learned['last_success_rate']:.0%} arrived.")
         errors_m = []
         for goal_m in GOALS_M:
             bench.filmed("reach", "run", "--to", "{},{}".format(*goal_m))
             errors_m.append(math.dist(bench.arm.world.cubes_m[0, :2], goal_m))
+        print(f"The cube is {'upright' if bench.arm.world.data.xmat[-1, 8] > 0.7 else 'toppled'}.")
         return fitted, errors_m, bench.arm.world.peak_forces_n["table"], late_us

@@ -66,6 +66,8 @@ class Push:
     # A tip that lags by this, and by this share of its last step, is pressing. It is then left
     # most of the way up where the thing's edge has lifted it, but no higher than the last figure.
     pressing_m, pressing_share, yielding_share, most_lifted_m = 0.006, 0.5, 0.9, 0.015
+    # Nor above this. A real arm's doubt keeps it high already, and it would topple the thing.
+    toppling_m = 0.047
     # The turn's range is twice too wide, so that what is learned at one turn serves for others.
     state_low = 0, 0.02, 0, -0.03, -0.03, -1, -2, -2
     state_high = math.sqrt(math.pi), 0.1, 0.04, 0.03, 0.03, 1, 2, 2
@@ -133,7 +135,7 @@ class Push:
         lag_m = math.dist(arm.aim_m[:2], arm.tip_m[:2])
         is_pressing = lag_m > self.pressing_m + self.pressing_share * abs(self._stepped_m)
         lifted_m = is_pressing * self.yielding_share * float(arm.tip_m[2] - self._height_m)
-        return min(max(lifted_m, 0), self.most_lifted_m)
+        return max(min(lifted_m, self.most_lifted_m, self.toppling_m - self._height_m), 0)
 
     def reward(self, arm: Any) -> float:
         view = self._view(arm)

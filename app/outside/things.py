@@ -19,18 +19,26 @@ class Thing(NamedTuple):
 
 
 def things_in(
-    sample: NDArray[np.float64], sensor: SensorSettings, model: ArmModel, limits: MotionLimits
+    sample: NDArray[np.float64],
+    sensor: SensorSettings,
+    model: ArmModel,
+    limits: MotionLimits,
+    source: str = "",
 ) -> tuple[Thing | None, ...]:
-    """None for one that is not in view. There are none at all if pixels cannot be placed."""
+    """None for one that is not in view. There are none at all if pixels cannot be placed.
+
+    `source` is what took the sample, if that was not the sensor's present one.
+    """
+    is_in_pixels = (source or sensor.source) == WEBCAM
     eye = model.fit.eye if model.fit and model.fit.eye.lens else None
-    if sensor.extras % THING_NUMBERS or (sensor.source == WEBCAM and not eye):
+    if sensor.extras % THING_NUMBERS or (is_in_pixels and not eye):
         return ()
     z_m = limits.table_under(model) + sensor.things_height_m
 
     def placed(x: float, y: float, turn_rad: float) -> Thing | None:
         if math.isnan(x + y + turn_rad):
             return None
-        if not (eye and sensor.source == WEBCAM):
+        if not (eye and is_in_pixels):
             return Thing(np.array([x, y]), turn_rad)
         ahead = x + POINTER_PIXELS * math.cos(turn_rad), y + POINTER_PIXELS * math.sin(turn_rad)
         try:

@@ -214,7 +214,9 @@ class TipInterpreter(Interpreter):
 
     def judge(self) -> Order:
         if self.question.has_stalled or (state := self._state()) is None:
-            return self.holding._replace(has_failed=True)
+            # The learner cannot know where the hand will hide a thing from the camera.
+            has_failed = self.question.has_stalled or all(self.reading.things)
+            return self.holding._replace(has_failed=has_failed)
         reward, is_done = self._judge(self.arm)
         is_over = is_done or self.reading.seconds - self._began_s >= self._episode_seconds
         return Order(

@@ -1,7 +1,7 @@
 """What the skills that move an arm share."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from gibbsarm.rigs.session import Ending
 from gibbsarm.rigs.wiring import Venue
 from gibbsarm.settings.arm import RunSettings, parse_settings
 from gibbsarm.settings.files import Values
-from gibbsarm.settings.sensor import SIMULATED
+from gibbsarm.settings.sensor import SIMULATED, THING_NUMBERS
 from gibbsarm.sim.builtin_arms import BUILT_IN_ARMS
 from gibbsarm.sim.physics import Physics
 from gibbsarm.sim.things import solids
@@ -57,6 +57,8 @@ VITALS = {
     "hottest_c": ("The hottest servo", 1, "°C", (20, 70)),
     "most_duty": ("The hardest-working servo", 100, "share of full drive (%)", (0, 100)),
 }
+
+Sources = Sequence[tuple[int, str]]  # each stretch's first tick, and its sensor's source
 
 
 def _peaks(seconds: Floats, values: Floats) -> list[tuple[float, float]]:
@@ -131,6 +133,14 @@ class ArmSkill(Skill[RunSettings]):
 
     def fixed_parts(self, task: Any, checkpoint: Checkpoint) -> None:
         checkpoint.description["sensor_dimensions"] = self.settings.sensor.width
+        if (sensor := self.settings.sensor).extras:
+            first_tick = 0 if self.is_new else tick_of(self.learned)
+            checkpoint.description["sources"] = [*self.sources, (first_tick, sensor.source)]
+
+    @property
+    def sources(self) -> Sources:
+        """A run that goes on from simulation to a webcam has records in metres, then in pixels."""
+        return [] if self.is_new else self.learned.description.get("sources", [])
 
     def introduction(self, task: Any) -> Iterable[str]:
         model = self.settings.model
@@ -180,20 +190,21 @@ class ArmSkill(Skill[RunSettings]):
         shape = solids(
             physics.shape, physics.thing_height_m, settings.limits.table_under(settings.body)
         )
-        return motion._replace(things=self.things(rows), shape=shape)
+        return motion._replace(things=self.things(rows, self.sources), shape=shape)
 
-    def things(self, rows: Records) -> Floats:
+    def things(self, rows: Records, sources: Sources = ()) -> Floats:
         """The x, y and turn of each thing at each tick, or NaN."""
-        sensor, was_seen = (
-            self.settings.sensor,
-            rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0,
-        )
-        samples = np.where(was_seen[:, None], rows["sample"], np.nan)
-        seen = (
-            things_in(each, sensor, self.settings.model, self.settings.limits) for each in samples
-        )
-        places = [[(*t.place_m, t.turn_rad) if t else [np.nan] * 3 for t in each] for each in seen]
-        return np.reshape(places, (len(rows), len(places[0]) if places else 0, 3))
+        sensor, model, limits = self.settings.sensor, self.settings.model, self.settings.limits
+        places = np.full((len(rows), sensor.extras // THING_NUMBERS, 3), np.nan)
+        was_seen = rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0
+        for row in np.flatnonzero(was_seen):
+            source = next((name for tick, name in sources[::-1] if tick <= rows["tick"][row]), "")
+            for place, thing in enumerate(
+                things_in(rows["sample"][row], sensor, model, limits, source)
+            ):
+                if thing:
+                    places[row, place] = *thing.place_m, thing.turn_rad
+        return places
 
     def vitals(self, rows: Records) -> Iterable[Section]:
         seconds, names = rows["tick"] / self.settings.rate_hz, rows.dtype.names or ()

@@ -21,7 +21,7 @@ from gibbsarm.rigs.rig import ArmRig
 from gibbsarm.rigs.wiring import Venue
 from gibbsarm.settings.files import PUSH, Values
 from gibbsarm.skills.exhibits import Curve, Floats, Section
-from gibbsarm.skills.on_arm import run_recorded
+from gibbsarm.skills.on_arm import Sources, run_recorded
 from gibbsarm.skills.own import OwnSkill
 from gibbsarm.skills.score import METRES, Score
 from gibbsarm.skills.skill import Performance
@@ -60,14 +60,16 @@ class PushSkill(OwnSkill):
     def introduction(self, task: OwnTask) -> Iterable[str]:
         yield "The learner pushes. Geometry sets the tip down behind the thing, and fetches strays."
 
-    def _pushes(self, rows: Records, ends_with_one: bool = False) -> tuple[Score, Floats]:
+    def _pushes(
+        self, rows: Records, sources: Sources = (), ends_with_one: bool = False
+    ) -> tuple[Score, Floats]:
         """How each push ended, as the sensor saw it, and at which tick."""
         events = gathered([rows], "events")
         is_pushing = _is_pushing(
             events[kept := np.flatnonzero(events & int(Event.TASK_PAUSED) == 0)]
         )
         lasts = picked(rows, kept[is_pushing & ~np.append(is_pushing[1:], not ends_with_one)])
-        places_m = self.things(lasts)[:, :1, :2].reshape(-1, 2)
+        places_m = self.things(lasts, sources)[:, :1, :2].reshape(-1, 2)
         errors_m = np.linalg.norm(places_m - lasts["target"][:, :2], axis=1)
         errors_m = np.nan_to_num(errors_m, nan=Push.goal_distances_m[1])
         return Score(lasts["target"][:, :2], errors_m, errors_m <= TOLERANCE_M, METRES), lasts[
@@ -75,7 +77,7 @@ class PushSkill(OwnSkill):
         ]
 
     def _practised(self, stretches: list[Records]) -> tuple[Any, Floats]:
-        pushes = [self._pushes(rows) for rows in stretches]
+        pushes = [self._pushes(rows, self.sources) for rows in stretches]
         reached = np.concatenate([np.zeros(0), *(score.reached for score, _ in pushes)])
         return reached, np.concatenate([np.zeros(0), *(ticks for _, ticks in pushes)])
 
@@ -150,14 +152,20 @@ class PushSkill(OwnSkill):
         x_m, y_m, z_m = pilot.hanging.tip_m(pilot.pose_rad)
         if z_m < Push.over_things_m:
             pilot.move_to(Aim((x_m, y_m, Push.over_things_m)))
-        places_m = skill.things(pilot.look())[:, :1, :2].reshape(-1, 2)
-        if not len(places_m := places_m[np.isfinite(places_m).all(axis=1)]):
+        if not len(places_m := skill._sightings_m(pilot)):  # the hand may be in the way
+            pilot.move_to(Aim(Push.withdrawn_m))
+            places_m = skill._sightings_m(pilot)
+        if not len(places_m):
             return Arrival(
                 Push.goal_distances_m[1], seconds, "policy", why_missed="the thing is not in view"
             )
         error_m = math.dist(np.median(places_m, axis=0), goal_m)
         why = None if error_m <= TOLERANCE_M else f"the thing is not there after {TRIES} pushes"
         return Arrival(error_m, seconds, "policy", why_missed=why)
+
+    def _sightings_m(self, pilot: Pilot) -> Floats:
+        places_m = self.things(pilot.look())[:, :1, :2].reshape(-1, 2)
+        return places_m[np.isfinite(places_m).all(axis=1)]
 
     def reach(self, venue: Venue, points: Sequence[Sequence[float]]) -> Performance:
         goals = [*map(self._checked_goal, points)]

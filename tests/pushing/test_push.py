@@ -1,5 +1,6 @@
 """Pushing in MuJoCo, judged by where the thing truly is."""
 
+import dataclasses
 import math
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,16 @@ from push_scoring import NAME, score
 from gibbsarm import Arm, Skill, Unreachable
 from gibbsarm.controller import BadInputError, Controller
 from gibbsarm.controller.loop.records import Event
+from gibbsarm.controller.motion.fitted import Eye, Fitted, Lens
 from gibbsarm.firmware_bridge.kits import FOLDED_RAD
 from gibbsarm.outside.push import Push, is_outside
 from gibbsarm.settings import load_settings
 from gibbsarm.settings.files import PUSHED_THINGS_BOX_M
+from gibbsarm.sim.builtin_arms import SO101
+from gibbsarm.sim.urdf import urdf_bytes
+from gibbsarm.skills import stored_skill
 from gibbsarm.storage.records import load_records
+from gibbsarm.storage.run import Run
 
 pytestmark = pytest.mark.heavy
 
@@ -70,6 +76,17 @@ def see(joints_rad):
     calls.append(1)
     return [None] * 3 if 120 < len(calls) < 300 else [0.255, 0, 0]
 """
+HIDDEN_BY_THE_HAND = """
+from gibbsarm.controller.motion.chain import Chain
+from gibbsarm.sim.builtin_arms import SO101
+heights_m = []
+def see(joints_rad):
+    heights_m.append(Chain(SO101).tip_m(joints_rad)[2])
+    is_hidden = heights_m[-1] < 0.05 or (heights_m[-1] < 0.12 and descents() >= 3)
+    return [None] * 3 if is_hidden else [0.255, 0, 0]
+def descents():
+    return sum(low < 0.05 <= high for high, low in zip(heights_m, heights_m[1:]))
+"""
 
 
 def test_while_the_thing_is_hidden_the_arm_withdraws_and_waits(gibbsarm):
@@ -84,6 +101,29 @@ def test_while_the_thing_is_hidden_the_arm_withdraws_and_waits(gibbsarm):
         True,
     )
     assert np.linalg.norm(records["tip"][240:295] - Push.withdrawn_m, axis=1).max() < 0.01
+    hidden = np.isnan(records["sample"][:, 0])
+    assert (records["td_error"][:120].any(), records["td_error"][hidden].any()) == (True, False)
+
+
+def test_after_a_push_it_withdraws_to_see_a_thing_that_the_hand_hides(gibbsarm):
+    Path("eye.py").write_text(HIDDEN_BY_THE_HAND)
+    assert gibbsarm("learn", "--task", "push", "--steps", 1, "--out", "run").code == 0
+    done = gibbsarm("reach", "run", "--sensor", "eye.py:see", "--to", "0.255,0.08")
+    assert done.json["results"][0]["error_mm"] == pytest.approx(80)
+
+
+def test_records_from_simulation_and_from_a_webcam_are_each_read_in_their_own_units(gibbsarm):
+    eye = Eye((0.7, 0.1, 0.5), (-2.3, 0.05, 1.7), Lens(550, 320, 240, 0))
+    Path("arm.urdf").write_bytes(urdf_bytes(dataclasses.replace(SO101, fit=Fitted(eye))))
+    options = "--task", "push", "--arm", "arm.urdf", "--steps", 10, "--out", "run"
+    assert gibbsarm("learn", *options).code == 0
+    on_the_arm = stored_skill(Run("run"), physics=False)
+    on_the_arm.fixed_parts(None, on_the_arm.learned)
+    rows = np.repeat(load_records("run")[-1:], 2)
+    rows["tick"][1], rows["sample"][1, :2] = 10, eye.view([(0.255, 0, 0.05)])[0]
+    for skill in on_the_arm, Skill.load("run").knowing(on_the_arm.learned):
+        places_m = skill.motion("", rows).things[:, 0, :2]
+        np.testing.assert_allclose(places_m, [(0.255, 0)] * 2, atol=0.004)
 
 
 def test_a_thing_that_is_out_of_reach_or_a_camera_that_is_not_fitted_moves_nothing(gibbsarm):
