@@ -22,7 +22,7 @@ from gibbsarm.storage.records import History
 from gibbsarm.storage.run import Run
 
 GOALS_M = (0.25, 0.07), (0.23, -0.01), (0.28, -0.07), (0.26, 0.0)
-ROUNDS = 4
+ROUNDS = 3
 CORNERS = np.array([*itertools.product((-1, 1), repeat=3)])[:, ::-1]
 
 
@@ -114,7 +114,7 @@ def measure(folder, seed):
         late_us = [np.percentile(np.hstack(late_ns[first::2]), [50, 99]) / 1000 for first in (0, 1)]
         print(f"Of the last 20 pushes of practice, {learned['last_success_rate']:.0%} arrived.")
         errors_m = []
-        for goal_m in GOALS_M:
+        for goal_m in GOALS_M * 2:
             bench.filmed("reach", "run", "--to", "{},{}".format(*goal_m))
             errors_m.append(math.dist(bench.arm.world.cubes_m[0, :2], goal_m))
         print(f"The cube is {'upright' if bench.arm.world.data.xmat[-1, 8] > 0.7 else 'toppled'}.")

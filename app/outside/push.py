@@ -61,6 +61,8 @@ class Push:
     # It has arrived when it is seen this near, and has all but stopped.
     arrived_m, stopped_m, creeping_m = 0.007, 0.003, 0.004
     step_cost = 0.003
+    # The hand often hides the thing. For so many decisions it is reckoned to stay this far ahead.
+    blind_decisions, blind_gap_m = 5, 0.03
     # However hard it pushes, the tip gets no nearer to a usual thing's mark than this.
     barred_m = 0.033
     # A tip that lags by this, and by this share of its last step, is pressing. It is then left
@@ -75,6 +77,21 @@ class Push:
     def __init__(self) -> None:
         self.goal_m, self._height_m = at(self.middle_m), 0.0
         self._last_m = self._moved_m = self._course_m = self._last_tip_m = self._stepped_m = 0j
+        self._thing: Any = None  # as last seen or reckoned
+        self._blind_left = 0
+
+    def _reckon(self, arm: Any) -> Any:
+        """A hidden thing stays where it was until the tip moves it, and is never said to arrive."""
+        if thing := arm.things[0]:
+            self._thing, self._blind_left = thing, self.blind_decisions
+            return thing
+        if not self._blind_left:
+            return None
+        gap_m = complex(*self._thing.place_m) - (tip_m := complex(*arm.tip_m[:2]))
+        place_m = tip_m + unit(gap_m) * max(abs(gap_m), self.blind_gap_m)
+        self._thing = self._thing._replace(place_m=at(place_m)[:2])
+        self._blind_left -= 1
+        return None if abs(complex(*self.goal_m[:2]) - place_m) < self.arrived_m else self._thing
 
     def _heading_m(self, arm: Any, thing_m: complex) -> complex:
         """Where the tip was sent, unless that is inside the thing."""
@@ -85,7 +102,7 @@ class Push:
         return aim_m + (tip_m - aim_m) * min(too_deep_m / ahead_m, 1)
 
     def _view(self, arm: Any) -> View:
-        thing_m = complex(*arm.things[0].place_m)
+        thing_m = complex(*(arm.things[0] or self._thing).place_m)
         gap_m, left_m = thing_m - self._heading_m(arm, thing_m), complex(*self.goal_m[:2]) - thing_m
         turn_rad = cmath.phase(left_m / unit(gap_m))
         return View(unit(gap_m), abs(gap_m), abs(turn_rad), 1 if turn_rad >= 0 else -1, abs(left_m))
@@ -100,7 +117,7 @@ class Push:
         return is_outside(complex(*thing.place_m), self.middle_m, self.bounds_m)
 
     def observe(self, arm: Any) -> Any:
-        if not (thing := arm.things[0]) or self.is_out_of_bounds(thing):
+        if not (thing := self._reckon(arm)) or self.is_out_of_bounds(thing):
             return None
         if (view := self._view(arm)).away_m > self.leash_m:
             return None
@@ -168,7 +185,8 @@ class Push:
     def _look_for(self, arm: Any) -> Any:
         for _ in range(3):
             arm.wait(0 if arm.things[0] else 0.2)
-        return arm.things[0]
+        self._blind_left = 0
+        return self._reckon(arm)
 
     def _is_ready(self, arm: Any) -> bool:
         """Or else it has done something toward that."""

@@ -60,21 +60,25 @@ class PushSkill(OwnSkill):
     def introduction(self, task: OwnTask) -> Iterable[str]:
         yield "The learner pushes. Geometry sets the tip down behind the thing, and fetches strays."
 
+    def _shows_thing(self, rows: Records) -> Any:
+        has_sample = rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0
+        return has_sample & np.isfinite(rows["sample"][:, self.settings.sensor.dimensions])
+
     def _pushes(
         self, rows: Records, sources: Sources = (), ends_with_one: bool = False
     ) -> tuple[Score, Floats]:
-        """How each push ended, as the sensor saw it, and at which tick."""
+        """How each push ended, as the sensor next saw it, and at which tick."""
         events = gathered([rows], "events")
         is_pushing = _is_pushing(
             events[kept := np.flatnonzero(events & int(Event.TASK_PAUSED) == 0)]
         )
-        lasts = picked(rows, kept[is_pushing & ~np.append(is_pushing[1:], not ends_with_one)])
-        places_m = self.things(lasts, sources)[:, :1, :2].reshape(-1, 2)
-        errors_m = np.linalg.norm(places_m - lasts["target"][:, :2], axis=1)
+        ends = kept[is_pushing & ~np.append(is_pushing[1:], not ends_with_one)]
+        seen = np.append(np.flatnonzero(gathered([rows], self._shows_thing)), len(rows) - 1)
+        lasts, sights = picked(rows, ends), picked(rows, seen[seen.searchsorted(ends)])
+        places_m, goals_m = self.things(sights, sources)[:, 0, :2], lasts["target"][:, :2]
+        errors_m = np.linalg.norm(places_m - goals_m, axis=1)
         errors_m = np.nan_to_num(errors_m, nan=Push.goal_distances_m[1])
-        return Score(lasts["target"][:, :2], errors_m, errors_m <= TOLERANCE_M, METRES), lasts[
-            "tick"
-        ]
+        return Score(goals_m, errors_m, errors_m <= TOLERANCE_M, METRES), lasts["tick"]
 
     def _practised(self, stretches: list[Records]) -> tuple[Any, Floats]:
         pushes = [self._pushes(rows, self.sources) for rows in stretches]
@@ -141,31 +145,37 @@ class PushSkill(OwnSkill):
     def perform(self, pilot: Pilot, goal: Any, **options: Any) -> Arrival:
         checks.check_names(options, (), "option")
         goal_m, rig = self._checked_goal(goal), pilot.rig
-        skill = type(self)(rig.settings, self.learned)
+        skill, seconds = type(self)(rig.settings, self.learned), 0.0
+        for _ in range(TRIES):
+            seconds += skill._push_once(pilot, goal_m)
+            if (place_m := skill._clear_sight_m(pilot)) is None:
+                error_m, why = Push.goal_distances_m[1], "the thing is not in view"
+                return Arrival(error_m, seconds, "policy", why_missed=why)
+            if (error_m := math.dist(place_m, goal_m)) <= TOLERANCE_M:
+                return Arrival(error_m, seconds, "policy")
+        why = f"the thing is not there after {TRIES} pushes"
+        return Arrival(error_m, seconds, "policy", why_missed=why)
+
+    def _push_once(self, pilot: Pilot, goal_m: tuple[float, ...]) -> float:
+        """Returns how many seconds it took."""
+        rig = pilot.rig
         pilot.look_for_things()
         with pilot.job():
-            task, _ = skill.practice(rig, frozen=True, goal=goal_m)
-            task.episodes_left, task.stops_when_done = TRIES, True
+            task, _ = self.practice(rig, frozen=True, goal=goal_m)
+            task.episodes_left = 1
             pilot.ready_for(task)
-            pilot.run(task, round(TRIES * PATIENCE_SECONDS * rig.settings.rate_hz))
-            seconds = rig.tick_count / rig.settings.rate_hz
+            pilot.run(task, round(PATIENCE_SECONDS * rig.settings.rate_hz))
+            return float(rig.tick_count / rig.settings.rate_hz)
+
+    def _clear_sight_m(self, pilot: Pilot) -> Floats | None:
+        """With the hand withdrawn, since a mark that it half hides seems to be elsewhere."""
         x_m, y_m, z_m = pilot.hanging.tip_m(pilot.pose_rad)
         if z_m < Push.over_things_m:
             pilot.move_to(Aim((x_m, y_m, Push.over_things_m)))
-        if not len(places_m := skill._sightings_m(pilot)):  # the hand may be in the way
-            pilot.move_to(Aim(Push.withdrawn_m))
-            places_m = skill._sightings_m(pilot)
-        if not len(places_m):
-            return Arrival(
-                Push.goal_distances_m[1], seconds, "policy", why_missed="the thing is not in view"
-            )
-        error_m = math.dist(np.median(places_m, axis=0), goal_m)
-        why = None if error_m <= TOLERANCE_M else f"the thing is not there after {TRIES} pushes"
-        return Arrival(error_m, seconds, "policy", why_missed=why)
-
-    def _sightings_m(self, pilot: Pilot) -> Floats:
-        places_m = self.things(pilot.look())[:, :1, :2].reshape(-1, 2)
-        return places_m[np.isfinite(places_m).all(axis=1)]
+        pilot.move_to(Aim(Push.withdrawn_m))
+        places_m = self.things(pilot.look())[:, 0, :2]
+        places_m = places_m[np.isfinite(places_m).all(axis=1)]
+        return np.asarray(np.median(places_m, axis=0)) if len(places_m) else None
 
     def reach(self, venue: Venue, points: Sequence[Sequence[float]]) -> Performance:
         goals = [*map(self._checked_goal, points)]

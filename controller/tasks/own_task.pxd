@@ -24,7 +24,6 @@ cdef class OwnTask(Task):
     cdef readonly int64_t late_ticks  # spent holding, for want of an answer
     cdef readonly dict state
     cdef public int64_t episodes_left  # it finishes at 0
-    cdef public bint stops_when_done
     cdef double step_cost
     cdef Learner learner
     cdef Chain chain

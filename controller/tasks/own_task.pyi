@@ -13,7 +13,6 @@ QUESTION: Struct
 class OwnTask(Task):
     late_ticks: int
     episodes_left: int
-    stops_when_done: bool
     state: Arrays
 
 @final

@@ -124,7 +124,7 @@ cdef class OwnTask(Task):
         if self.learner.locate(answer + STATE, &self.places[1, 0]):
             self.learner.progress.clipped_states += 1
         self.episodes_left -= self.is_in_episode and answer[IS_BETWEEN_EPISODES] != 0.0
-        if self.episodes_left == 0 or (self.stops_when_done and record.events & Event.ARRIVED):
+        if self.episodes_left == 0:
             self.outcome = Outcome.FINISHED
         self.may_be_blamed = self.is_in_episode = not answer[IS_BETWEEN_EPISODES]
         if self.is_in_episode:

@@ -79,13 +79,9 @@ def see(joints_rad):
 HIDDEN_BY_THE_HAND = """
 from gibbsarm.controller.motion.chain import Chain
 from gibbsarm.sim.builtin_arms import SO101
-heights_m = []
 def see(joints_rad):
-    heights_m.append(Chain(SO101).tip_m(joints_rad)[2])
-    is_hidden = heights_m[-1] < 0.05 or (heights_m[-1] < 0.12 and descents() >= 3)
-    return [None] * 3 if is_hidden else [0.255, 0, 0]
-def descents():
-    return sum(low < 0.05 <= high for high, low in zip(heights_m, heights_m[1:]))
+    height_m = Chain(SO101).tip_m(joints_rad)[2]
+    return [None] * 3 if height_m < 0.05 else [0.255, 0.004 * (height_m < 0.12), 0]
 """
 
 
@@ -95,14 +91,15 @@ def test_while_the_thing_is_hidden_the_arm_withdraws_and_waits(gibbsarm):
     assert gibbsarm("learn", *options, "--steps", 420, "--out", "run").code == 0
     records = load_records("run")
     is_pushing = records["events"] & Event.BETWEEN_EPISODES == 0
-    assert (is_pushing[:120].any(), is_pushing[130:300].any(), is_pushing[300:].any()) == (
+    assert (is_pushing[:120].any(), is_pushing[150:300].any(), is_pushing[300:].any()) == (
         True,
         False,
         True,
     )
     assert np.linalg.norm(records["tip"][240:295] - Push.withdrawn_m, axis=1).max() < 0.01
     hidden = np.isnan(records["sample"][:, 0])
-    assert (records["td_error"][:120].any(), records["td_error"][hidden].any()) == (True, False)
+    # It goes on blind for a moment, and is then not blamed.
+    assert np.count_nonzero(records["td_error"][hidden]) == Push.blind_decisions
 
 
 def test_after_a_push_it_withdraws_to_see_a_thing_that_the_hand_hides(gibbsarm):
