@@ -12,7 +12,6 @@ import numpy as np
 
 from gibbsarm.controller.errors import ArmFault, BadInputError, Unreachable
 from gibbsarm.controller.fitting.hanging import Hanging
-from gibbsarm.controller.loop.records import Event
 from gibbsarm.controller.loop.task import Outcome, Task
 from gibbsarm.controller.motion.fitted import Eye
 from gibbsarm.controller.motion.routes import Pose
@@ -24,7 +23,7 @@ from gibbsarm.controller.tasks.tip_task import TipTask
 from gibbsarm.controller.tasks.transit import Hold
 from gibbsarm.rigs.rig import UNTIL_DONE, ArmRig
 from gibbsarm.rigs.session import Session
-from gibbsarm.storage.records import Records
+from gibbsarm.storage.records import Records, has_sample
 
 TRIES = 3
 MISSED_RAD, SWEEP_RAD = 0.03, 0.15
@@ -195,7 +194,7 @@ class Pilot:
             self.run(Task().look_on(), ticks)
         self.seconds += SIGHTING_SECONDS
         rows = ring.drain()
-        return np.extract(rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0, rows)
+        return np.extract(has_sample(rows), rows)
 
     def _sighting(self) -> Pose | None:
         """How far the sensor's tip is from the model's."""

@@ -36,7 +36,7 @@ from gibbsarm.skills.exhibits import (
     Table,
 )
 from gibbsarm.skills.skill import Skill
-from gibbsarm.storage.records import Records, gathered
+from gibbsarm.storage.records import Records, gathered, has_sample
 from gibbsarm.storage.run import tick_of
 
 ANIMATED_SECONDS = 15
@@ -196,8 +196,7 @@ class ArmSkill(Skill[RunSettings]):
         """The x, y and turn of each thing at each tick, or NaN."""
         sensor, model, limits = self.settings.sensor, self.settings.model, self.settings.limits
         places = np.full((len(rows), sensor.extras // THING_NUMBERS, 3), np.nan)
-        was_seen = rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0
-        for row in np.flatnonzero(was_seen):
+        for row in np.flatnonzero(has_sample(rows)):
             source = next((name for tick, name in sources[::-1] if tick <= rows["tick"][row]), "")
             for place, thing in enumerate(
                 things_in(rows["sample"][row], sensor, model, limits, source)

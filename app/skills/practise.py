@@ -79,10 +79,11 @@ def practise(
     found.add(doubted_rewards=doubted)
     if recorder.dropped_records:
         found.add(f"{recorder.dropped_records:,} records were dropped: {recorder.why_dropped}")
-    review = lesson.skill.review(lesson.task, run)
+    skill = lesson.skill
+    review = skill.review(lesson.task, run)
     found.add("\n".join(review.lines), **review.figures)
     found.add(f"Saved {rig.tick_count:,} ticks of practice in {run.path}" * is_saved)
-    return Practised(lesson.skill, run, found, session.ending)
+    return Practised(skill, run, found, session.ending)
 
 
 def practise_in(

@@ -26,7 +26,7 @@ from gibbsarm.skills.own import OwnSkill
 from gibbsarm.skills.score import METRES, Score
 from gibbsarm.skills.skill import Performance
 from gibbsarm.skills.visits import visit_each
-from gibbsarm.storage.records import History, Records, gathered, picked
+from gibbsarm.storage.records import History, Records, gathered, has_sample, picked
 from gibbsarm.storage.run import Run
 
 TOLERANCE_M = 0.01
@@ -61,8 +61,7 @@ class PushSkill(OwnSkill):
         yield "The learner pushes. Geometry sets the tip down behind the thing, and fetches strays."
 
     def _shows_thing(self, rows: Records) -> Any:
-        has_sample = rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0
-        return has_sample & np.isfinite(rows["sample"][:, self.settings.sensor.dimensions])
+        return has_sample(rows) & np.isfinite(rows["sample"][:, self.settings.sensor.dimensions])
 
     def _pushes(
         self, rows: Records, sources: Sources = (), ends_with_one: bool = False

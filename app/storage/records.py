@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from gibbsarm.controller import BadInputError
 from gibbsarm.controller.files import write_atomically
+from gibbsarm.controller.loop.records import Event
 from gibbsarm.storage.run import Run, tick_of
 
 FORMAT_VERSION = 1
@@ -43,6 +44,10 @@ def gathered(stretches: Iterable[Records], values: Callable[[Records], Any] | st
     """One whole column, or what a function makes of each row."""
     pick = itemgetter(values) if isinstance(values, str) else values
     return np.concatenate([np.array(pick(rows)) for rows in in_pieces(stretches)] or [np.zeros(0)])
+
+
+def has_sample(rows: Records) -> NDArray[np.bool_]:
+    return np.asarray(rows["events"] & int(Event.NO_SAMPLE | Event.TASK_PAUSED) == 0)
 
 
 def picked(rows: Records, places: NDArray[np.intp]) -> Records:

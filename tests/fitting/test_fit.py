@@ -67,11 +67,11 @@ def test_wild_late_and_hidden_samples_do_not_spoil_a_fit_under_gravity(tmp_path)
 
 
 @pytest.mark.heavy
-@pytest.mark.heavy
 def test_one_camera_does_not_take_small_errors_of_build_for_another_scale(tmp_path):
     assert so101_trial(tmp_path, 200, Camera, 60, built=roughly).error_m < 0.004
 
 
+@pytest.mark.heavy
 def test_an_arm_with_no_urdf_gets_one_and_can_then_be_sent_to_points(tmp_path, gibbsarm):
     scored, reached, _ = box_trial(tmp_path, 0, "so101", 10)
     assert (scored.error_m < 0.002, reached, scored.other_reader_m < 1e-9) == (True, 1, True)
